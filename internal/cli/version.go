@@ -1,0 +1,3 @@
+package cli
+
+func version() string { return "dev" }

@@ -1,0 +1,57 @@
+package journal
+
+import (
+	"time"
+
+	"dojo/internal/config"
+	"dojo/internal/git"
+	"dojo/internal/task"
+)
+
+// Summary is a run in brief. Its JSON is one entry of `exec status --json`.
+type Summary struct {
+	Item   string      `json:"item"`
+	Title  string      `json:"title"`
+	Origin task.Origin `json:"origin"`
+	Run    string      `json:"run"`
+	Status Status      `json:"status"`
+	Stage  task.Stage  `json:"stage"`
+	Cause  task.Cause  `json:"cause,omitempty"`
+	Reason string      `json:"reason,omitempty"`
+	Agent  string      `json:"agent,omitempty"`
+	// Unrecorded says that the task's own file does not show yet how the run stopped.
+	Unrecorded bool          `json:"unrecorded,omitempty"`
+	StartedAt  time.Time     `json:"started_at"`
+	UpdatedAt  time.Time     `json:"updated_at"`
+	Usage      task.Usage    `json:"usage,omitzero"`
+	Repos      []RepoSummary `json:"repos"`
+}
+
+// RepoSummary is one repository of a Summary. Commit is null until the repository has landed.
+type RepoSummary struct {
+	Name        config.RepoName `json:"name"`
+	Status      RepoStatus      `json:"status"`
+	Commit      *git.Commit     `json:"commit"`
+	Branch      git.Branch      `json:"branch,omitempty"`
+	PullRequest string          `json:"pull_request,omitempty"`
+}
+
+// Summary returns the run in brief.
+func (r *Run) Summary() Summary {
+	s := Summary{
+		Item: r.Task.ID, Title: r.Task.Title, Origin: r.Task.Origin, Run: r.ID, Status: r.Status, Stage: r.Stage,
+		Agent: r.Executor, Unrecorded: r.Unrecorded, Usage: r.Usage(),
+		StartedAt: r.StartedAt.UTC().Truncate(time.Millisecond), UpdatedAt: r.UpdatedAt.UTC().Truncate(time.Millisecond),
+	}
+	if r.Failure != nil {
+		s.Cause, s.Reason = r.Failure.Cause, r.Failure.Error()
+	}
+	for _, repo := range r.Repos {
+		brief := RepoSummary{Name: repo.Name, Status: repo.Status, PullRequest: repo.PullRequest}
+		if move := repo.LastMove(); move != nil {
+			brief.Commit, brief.Branch = &move.New, move.Branch
+		}
+		s.Repos = append(s.Repos, brief)
+	}
+	return s
+}

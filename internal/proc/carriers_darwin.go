@@ -1,0 +1,24 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// carriers lists the other live processes whose environment has the variable.
+func carriers(variable string) []int {
+	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
+	var pids []int
+	for _, p := range processes {
+		pid := int(p.Proc.P_pid)
+		if pid == os.Getpid() {
+			continue
+		}
+		if args, _ := unix.SysctlRaw("kern.procargs2", pid); bytes.Contains(args, []byte(variable)) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}

@@ -1,0 +1,6 @@
+package task
+
+// JobRun is what a job's record needs to know about the run.
+type JobRun struct {
+	JobID string `json:"job_id"`
+}

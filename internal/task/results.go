@@ -1,0 +1,127 @@
+package task
+
+import (
+	"strings"
+	"time"
+
+	"dojo/internal/config"
+)
+
+// Change is one file that a run changed.
+type Change struct {
+	Repo config.RepoName `json:"repo"`
+	// Path is relative to the repository's root; in the project, to the folder that holds .specdojo.
+	Path string `json:"path"`
+	// Status is A, M, D or T, as in git.
+	Status string `json:"status"`
+}
+
+func (c Change) String() string { return Qualify(c.Repo, c.Path) }
+
+// Rule names a guard.
+type Rule string
+
+// The guards.
+const (
+	Scope       Rule = "scope"
+	Protected   Rule = "protected"
+	GitState    Rule = "git-state"
+	Bookkeeping Rule = "bookkeeping"
+	Ready       Rule = "ready"
+	// ItemOnly holds an edit task that changed nothing but its own item's text.
+	ItemOnly Rule = "item-only"
+	// AfterLanding holds new edits in a repository that has already landed.
+	AfterLanding Rule = "after-landing"
+	// Unlandable is a change that no approval can land, such as an edit inside a submodule.
+	Unlandable Rule = "unlandable"
+)
+
+// Violation is one reason to hold a run for a person.
+type Violation struct {
+	Rule Rule            `json:"rule"`
+	Repo config.RepoName `json:"repo"`
+	// Subject is a path, or the part of git's state that changed: HEAD, a hook or a configuration key.
+	Subject string `json:"subject"`
+	Detail  string `json:"detail"`
+	// Content identifies what the subject became, so that an approval covers exactly that.
+	Content string `json:"content,omitempty"`
+}
+
+// Where is the subject as users see it.
+func (v Violation) Where() string { return Qualify(v.Repo, v.Subject) }
+
+// Check is an assigned check with its command resolved.
+type Check struct {
+	ID   string          `json:"id"`
+	Repo config.RepoName `json:"repo"`
+	Argv []string        `json:"argv"`
+	// Dir is relative to the repository's root.
+	Dir     string        `json:"dir,omitempty"`
+	Timeout time.Duration `json:"timeout"`
+	// Paths, where set, limits the check to changes that match one of these patterns.
+	Paths []string `json:"paths,omitempty"`
+	// DefinedIn lists the repository's files that say what the check does. They are protected.
+	DefinedIn []string `json:"defined_in,omitempty"`
+}
+
+// Label is the check's name as users see it.
+func (c Check) Label() string { return Qualify(c.Repo, c.ID) }
+
+// Command is the check's argv for reading, not for a shell.
+func (c Check) Command() string { return strings.Join(c.Argv, " ") }
+
+// Verdict is the result of one check.
+type Verdict struct {
+	Check  Check `json:"check"`
+	Passed bool  `json:"passed"`
+	// Ending is "exit <n>", "timed out" or "spawn failed: <why>". Output is the end of what it printed.
+	Ending   string        `json:"ending"`
+	Output   string        `json:"output,omitempty"`
+	Duration time.Duration `json:"duration"`
+	// Log is the name of the raw log in the run's folder.
+	Log string `json:"log,omitempty"`
+}
+
+// Stage is a step of the pipeline.
+type Stage string
+
+// The stages, in order.
+const (
+	Prepare   Stage = "prepare"
+	Executor  Stage = "executor"
+	Snapshot  Stage = "snapshot"
+	Guards    Stage = "guard"
+	Candidate Stage = "candidate"
+	Checks    Stage = "check"
+	Reporter  Stage = "reporter"
+	Land      Stage = "land"
+	CleanUp   Stage = "cleanup"
+	Done      Stage = "done"
+)
+
+// Event is news from a running task.
+type Event struct {
+	Task string
+	Kind EventKind
+	// Repo is empty where the news is about all repositories.
+	Repo  config.RepoName
+	Stage Stage
+	Text  string
+}
+
+// EventKind says how an Event is shown.
+type EventKind int
+
+// The kinds of event.
+const (
+	// Began opens a task's display; it comes once for each repository, in landing order.
+	Began EventKind = iota
+	// Entered says that the task, or one repository, is now in Stage. Text may say more.
+	Entered
+	// Activity is what is happening this moment, such as the agent's current tool. The next one replaces it.
+	Activity
+	// Notice is a line worth keeping: a skipped setup, a check's verdict, a wait for a lock.
+	Notice
+	// Ended closes the task's display.
+	Ended
+)
