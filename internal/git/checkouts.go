@@ -1,0 +1,117 @@
+package git
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Checkout is one worktree of a repository.
+type Checkout struct{ Root, GitDir string }
+
+// Checkouts lists the worktrees that exist on disk. It reads git's own files, as described in gitrepository-layout(5):
+// `git worktree list` fails while another worktree is being added, and hides what is being rebased.
+func (r *Repo) Checkouts() ([]Checkout, error) {
+	var all []Checkout
+	switch {
+	case r.GitDir == r.Common && !r.Bare:
+		all = append(all, Checkout{r.Root, r.Common})
+	case filepath.Base(r.Common) == ".git" && !r.Bare && !r.Config.Bool("core.bare"):
+		all = append(all, Checkout{filepath.Dir(r.Common), r.Common})
+	}
+	entries, err := os.ReadDir(filepath.Join(r.Common, "worktrees"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		gitDir := filepath.Join(r.Common, "worktrees", entry.Name())
+		if link := ReadLink(filepath.Join(gitDir, "gitdir")); link != "" && exists(link) {
+			all = append(all, Checkout{filepath.Dir(link), gitDir})
+		}
+	}
+	return all, nil
+}
+
+// ReadLink returns the absolute path in a worktree's .git file or in its counterpart, gitdir. It is "" if there is none.
+func ReadLink(file string) string {
+	path := strings.TrimPrefix(firstLine(file), "gitdir: ")
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(file), path)
+}
+
+// CurrentBranch returns the branch that a checkout is on, or "" if it is detached.
+func (r *Repo) CurrentBranch(c Checkout) (Branch, error) {
+	head := firstLine(filepath.Join(c.GitDir, "HEAD"))
+	if r.reftable() {
+		ref, err := r.Git().Env("GIT_DIR="+c.GitDir).Run("symbolic-ref", "-q", "HEAD")
+		if err != nil && !saysNo(err) {
+			return "", err
+		}
+		head = "ref: " + ref
+	}
+	if name, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok {
+		return Branch(name), nil
+	}
+	return "", nil
+}
+
+// Holders returns the checkouts that are on the branch.
+func (r *Repo) Holders(branch Branch) ([]Checkout, error) {
+	all, err := r.Checkouts()
+	var holders []Checkout
+	for _, c := range all {
+		current, err := r.CurrentBranch(c)
+		if err != nil {
+			return nil, err
+		}
+		if current == branch {
+			holders = append(holders, c)
+		}
+	}
+	return holders, err
+}
+
+// Operation names the unfinished git command, if any, that works on the branch in this checkout.
+// held says whether the checkout is on that branch; a rebase or a bisect has left it.
+func (c Checkout) Operation(branch Branch, held bool) string {
+	read := func(name string) string { return firstLine(filepath.Join(c.GitDir, name)) }
+	switch ref := string(branch.Ref()); {
+	case read("rebase-merge/head-name") == ref || read("rebase-apply/head-name") == ref:
+		return "rebase"
+	case read("BISECT_START") == string(branch):
+		return "bisect"
+	case !held:
+		return ""
+	case read("MERGE_HEAD") != "":
+		return "merge"
+	case read("CHERRY_PICK_HEAD") != "":
+		return "cherry-pick"
+	case read("REVERT_HEAD") != "":
+		return "revert"
+	case exists(filepath.Join(c.GitDir, "rebase-apply", "applying")):
+		return "git am"
+	}
+	return ""
+}
+
+// IndexLock is the file whose presence says that someone is writing the checkout's index.
+func (c Checkout) IndexLock() string { return c.index() + ".lock" }
+
+func (c Checkout) index() string { return filepath.Join(c.GitDir, "index") }
+
+func (r *Repo) reftable() bool { return r.Config.Get("extensions.refstorage") == "reftable" }
+
+func firstLine(path string) string {
+	data, _ := os.ReadFile(path)
+	line, _, _ := strings.Cut(string(data), "\n")
+	return strings.TrimSuffix(line, "\r")
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,102 @@
+package git
+
+import (
+	"errors"
+	"strings"
+)
+
+// SigningError is a commit that failed where the user's settings ask for a signature.
+type SigningError struct{ Err error }
+
+func (e *SigningError) Error() string { return e.Err.Error() }
+func (e *SigningError) Unwrap() error { return e.Err }
+
+// Commit writes a commit as the user, signed if their settings say so. It runs no hook and moves no ref.
+func (r *Repo) Commit(tree Tree, message string, parents ...Commit) (Commit, error) {
+	if !r.Config.Bool("commit.gpgsign") {
+		return commitTree(r.Git(), tree, message, parents)
+	}
+	if r.Terminal != nil {
+		defer r.Terminal()()
+	}
+	commit, err := commitTree(r.Git().Attended(), tree, message, parents, "-S")
+	if err != nil {
+		return "", &SigningError{err}
+	}
+	return commit, nil
+}
+
+// Save writes a commit that only holds a tree for dojo itself, and never reaches a user's branch.
+func (r *Repo) Save(tree Tree, message string, parents ...Commit) (Commit, error) {
+	return commitTree(r.Git().Env("GIT_AUTHOR_NAME=dojo", "GIT_AUTHOR_EMAIL=dojo@localhost",
+		"GIT_COMMITTER_NAME=dojo", "GIT_COMMITTER_EMAIL=dojo@localhost"), tree, message, parents)
+}
+
+func commitTree(c Command, tree Tree, message string, parents []Commit, flags ...string) (Commit, error) {
+	args := append([]string{"commit-tree", string(tree)}, flags...)
+	for _, parent := range parents {
+		args = append(args, "-p", string(parent))
+	}
+	id, err := c.Input(strings.TrimRight(message, "\n") + "\n").Run(args...)
+	return Commit(id), err
+}
+
+// Contains reports whether commit is tip or one of its ancestors. A commit that no longer exists is neither.
+func (r *Repo) Contains(tip, commit Commit) (bool, error) {
+	if tip == commit {
+		return true, nil
+	}
+	if _, err := r.TreeOf(commit); errors.Is(err, ErrMissing) {
+		return false, nil
+	}
+	err := r.Git().Do("merge-base", "--is-ancestor", string(commit), string(tip))
+	if saysNo(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// MergeBase returns the newest common ancestor, or "" if there is none.
+func (r *Repo) MergeBase(a, b Commit) (Commit, error) {
+	id, err := r.Git().Run("merge-base", string(a), string(b))
+	if saysNo(err) {
+		return "", nil
+	}
+	return Commit(id), err
+}
+
+// Merge is the result of Replay. A tree with conflicts has markers wherever git could write them.
+type Merge struct {
+	Tree Tree
+	// Conflicts lists the paths in conflict, and Stages their index entries as `update-index --index-info` takes them.
+	Conflicts, Stages []string
+}
+
+// Replay applies the change from base to changed, and nothing else, to the tree of onto. changed must be a child of
+// base. Merge drivers are chosen by the attributes in the worktree at dir.
+func (r *Repo) Replay(dir string, base, changed, onto Commit) (Merge, error) {
+	tree, err := r.TreeOf(onto)
+	if err != nil {
+		return Merge{}, err
+	}
+	// A stand-in for onto makes base the merge base, even if the target was rewritten. --merge-base needs git 2.40.
+	standIn, err := r.Save(tree, "target", base)
+	if err != nil {
+		return Merge{}, err
+	}
+	records, err := r.At(dir).List("merge-tree", "--write-tree", "-z", "--no-messages", string(standIn), string(changed))
+	if failed, ok := errors.AsType[*Error](err); ok && failed.Code == 1 && len(records) > 1 {
+		err = nil
+	}
+	if err != nil {
+		return Merge{}, err
+	}
+	merge := Merge{Tree: Tree(records[0]), Stages: records[1:]}
+	for _, stage := range merge.Stages {
+		_, path, _ := strings.Cut(stage, "\t")
+		if n := len(merge.Conflicts); n == 0 || merge.Conflicts[n-1] != path {
+			merge.Conflicts = append(merge.Conflicts, path)
+		}
+	}
+	return merge, nil
+}

@@ -1,0 +1,210 @@
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// putBack undoes an Advance whose ref never moved. The user may have worked in the checkout since, so it touches only
+// the files and index entries that still are what Advance made them.
+func (r *Repo) putBack(c *claim) error {
+	if c.Move == nil {
+		return nil
+	}
+	u := c.Move.Update
+	tip, err := r.Resolve(u.Ref)
+	if errors.Is(err, ErrMissing) {
+		tip, err = u.Old, nil
+	}
+	if err != nil {
+		return err
+	}
+	landed, err := r.Contains(tip, u.New)
+	if err != nil {
+		return err
+	}
+	for _, holder := range c.Move.Holders {
+		scratch := c.scratch(holder)
+		_, _ = os.Remove(scratch), os.Remove(scratch+".lock")
+		if landed || !exists(holder.Root) {
+			continue
+		}
+		if err := r.putBackIn(holder, c); err != nil {
+			return fmt.Errorf("put back %s: %w", holder.Root, err)
+		}
+	}
+	return nil
+}
+
+func (r *Repo) putBackIn(holder Checkout, c *claim) error {
+	git, scratch := r.At(holder.Root), c.scratch(holder)
+	defer os.Remove(scratch)
+	if err := patiently(func() error { return takeIndex(holder, c) }); err != nil {
+		return err
+	}
+	defer os.Remove(holder.IndexLock())
+
+	deltas, err := r.uncommitted(git, c.Move.Update)
+	if err != nil || len(deltas) == 0 {
+		return err
+	}
+	if err := r.restoreFiles(holder, git.Index(scratch), scratch, deltas); err != nil {
+		return err
+	}
+	return restoreIndex(holder, git.Index(scratch), scratch, deltas)
+}
+
+// takeIndex links the lock into place, so that it is never seen without its token.
+func takeIndex(holder Checkout, c *claim) error {
+	scratch := c.scratch(holder)
+	defer os.Remove(scratch)
+	if err := os.WriteFile(scratch, []byte(c.token()+"\n"), 0o666); err != nil {
+		return err
+	}
+	err := os.Link(scratch, holder.IndexLock())
+	if errors.Is(err, fs.ErrExist) {
+		return ErrIndexLocked
+	}
+	return err
+}
+
+// uncommitted returns the update's changes to paths that the checkout's HEAD still has in their old state.
+func (r *Repo) uncommitted(git Command, u Update) ([]Delta, error) {
+	deltas, err := r.Changes(u.Old, u.New)
+	if errors.Is(err, ErrMissing) {
+		return nil, nil // git has pruned the new commit, so nothing can be shown to be ours
+	}
+	if err != nil {
+		return nil, err
+	}
+	head, err := git.Run("rev-parse", "--verify", "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	since, err := r.Changes(u.Old, Commit(head))
+	committed := setOf(Paths(since))
+	return slices.DeleteFunc(deltas, func(d Delta) bool { return committed[d.Path] }), err
+}
+
+func (r *Repo) restoreFiles(holder Checkout, git Command, scratch string, deltas []Delta) error {
+	deltas = slices.DeleteFunc(slices.Clone(deltas), func(d Delta) bool { return d.Old.Mode == Submodule || d.New.Mode == Submodule })
+	// An index of only the new entries lets git compare the files through the user's filters.
+	if err := fillIndex(git, scratch, deltas, func(d Delta) Entry { return d.New }); err != nil {
+		return err
+	}
+	if err := git.Do("update-index", "-q", "--refresh"); err != nil {
+		return err
+	}
+	list, err := git.List("diff-files", "-z", "--name-only")
+	if err != nil {
+		return err
+	}
+	differs := setOf(list)
+	for _, d := range deltas {
+		path := filepath.Join(holder.Root, d.Path)
+		if d.New.Mode != "" && (!differs[d.Path] || r.cutShort(path, d)) {
+			if err := removeIfThere(path); err != nil {
+				return err
+			}
+			for dir := filepath.Dir(path); dir != holder.Root && os.Remove(dir) == nil; {
+				dir = filepath.Dir(dir)
+			}
+		}
+	}
+	// What is missing now was either just removed, or removed by Advance; outside a sparse cone it was never there.
+	tags, err := r.At(holder.Root).List("ls-files", "-z", "-t", "--sparse")
+	if err != nil {
+		return err
+	}
+	tagged := setOf(tags)
+	deltas = slices.DeleteFunc(deltas, func(d Delta) bool {
+		_, err := os.Lstat(filepath.Join(holder.Root, d.Path))
+		return !errors.Is(err, fs.ErrNotExist) || outsideCone(tagged, d.Path)
+	})
+	if err := fillIndex(git, scratch, deltas, func(d Delta) Entry { return d.Old }); err != nil {
+		return err
+	}
+	return git.Do("checkout-index", "-a", "-q")
+}
+
+func outsideCone(tagged map[string]bool, path string) bool {
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if tagged["S "+dir+"/"] {
+			return true
+		}
+	}
+	return tagged["S "+path]
+}
+
+// cutShort reports whether a file is what git leaves when it dies between creating and filling it. git writes a small
+// file with one call, so such a file is empty or ends on a page boundary; one that a user shortened hardly does.
+func (r *Repo) cutShort(path string, d Delta) bool {
+	const limit, page = 32 << 20, 4096
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size()%page != 0 || info.Size() > limit {
+		return false
+	}
+	written, err := os.ReadFile(path)
+	whole, readErr := r.Read(d.New.ID, limit)
+	return err == nil && (len(written) == 0 || readErr == nil && bytes.HasPrefix(whole, written))
+}
+
+func fillIndex(git Command, scratch string, deltas []Delta, side func(Delta) Entry) error {
+	if err := removeIfThere(scratch); err != nil {
+		return err
+	}
+	var records []string
+	for _, d := range deltas {
+		if entry := side(d); entry.Mode != "" {
+			records = append(records, entry.IndexInfo(d.Path, ""))
+		}
+	}
+	return git.Records(records).Do("update-index", "-z", "--index-info")
+}
+
+func restoreIndex(holder Checkout, git Command, scratch string, deltas []Delta) error {
+	if err := cmp.Or(removeIfThere(scratch), os.Link(holder.index(), scratch)); err != nil {
+		return err
+	}
+	list, err := git.List("ls-files", "-z", "-t", "--stage")
+	if err != nil {
+		return err
+	}
+	staged, skipped := map[string]string{}, map[string]bool{}
+	for _, line := range list {
+		info, path, _ := strings.Cut(line, "\t")
+		staged[path], skipped[path] = info[2:], info[0] == 'S'
+	}
+	var records, skip []string
+	for _, d := range deltas {
+		if d.New.Mode == "" && staged[d.Path] == "" || staged[d.Path] == fmt.Sprintf("%s %s 0", d.New.Mode, d.New.ID) {
+			records = append(records, d.Old.IndexInfo(d.Path, d.New.ID))
+			if skipped[d.Path] && d.Old.Mode != "" {
+				skip = append(skip, d.Path)
+			}
+		}
+	}
+	if err := git.Records(records).Do("update-index", "-z", "--replace", "--index-info"); err != nil {
+		return err
+	}
+	if err := git.Records(skip).Do("update-index", "-z", "--skip-worktree", "--stdin"); err != nil {
+		return err
+	}
+	_ = git.Do("update-index", "-q", "--refresh") // only spares the user's next command a look at the files
+	return os.Rename(scratch, holder.index())
+}
+
+func setOf(list []string) map[string]bool {
+	set := make(map[string]bool, len(list))
+	for _, item := range list {
+		set[item] = true
+	}
+	return set
+}

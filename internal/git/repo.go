@@ -1,0 +1,112 @@
+package git
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"dojo/internal/proc"
+)
+
+// Repo is a user's repository. It is safe for concurrent use, and must be closed.
+type Repo struct {
+	// Root is the top of the checkout, or the repository's own folder if it is Bare.
+	Root string
+	Bare bool
+	// Prefix leads from Root to the folder that was opened. It is empty or ends in a slash.
+	Prefix string
+	// GitDir belongs to the checkout at Root; Common is shared by all worktrees.
+	GitDir, Common string
+	// Hooks is resolved in the user's checkout, since a worktree lacks a hooks folder that is ignored.
+	Hooks string
+	// Config is as it was when the repository was opened.
+	Config Config
+	// Mark is put on the git processes that this Repo starts.
+	Mark proc.Mark
+	// Terminal, if set, is called before a signing program may use the terminal, and its result afterwards.
+	Terminal func() (done func())
+
+	// distrusted switches off settings that an agent changed. While it is not nil no hook runs either.
+	distrusted []string
+	objects    objectReader
+}
+
+// Open finds the repository that path is in.
+func Open(path string) (*Repo, error) {
+	r := &Repo{}
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		r.Config, err = readConfig(In(path))
+		return err
+	})
+	out, err := In(path).Run("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir",
+		"--git-path", "hooks", "--is-bare-repository", "--show-prefix")
+	if configErr := group.Wait(); err == nil {
+		err = configErr
+	}
+	if err != nil {
+		return nil, err
+	}
+	lines := strings.Split(out, "\n")
+	if len(lines) != 5 {
+		return nil, fmt.Errorf("git rev-parse: unexpected answer for %s: %q", path, out)
+	}
+	r.GitDir, r.Common, r.Hooks, r.Bare, r.Prefix = lines[0], lines[1], lines[2], lines[3] == "true", lines[4]
+	if r.Root, err = filepath.EvalSymlinks(path); err != nil {
+		return nil, err
+	}
+	for range strings.Count(r.Prefix, "/") {
+		r.Root = filepath.Dir(r.Root)
+	}
+	return r, nil
+}
+
+// CommonDir returns the git folder that all worktrees of path's repository share.
+func CommonDir(path string) (string, error) {
+	return In(path).Run("rev-parse", "--path-format=absolute", "--git-common-dir")
+}
+
+// CheckVersion fails unless git is installed and recent enough.
+func CheckVersion() error {
+	out, err := In("").Run("version")
+	if err != nil {
+		return fmt.Errorf("%w; dojo needs git 2.38 or later on PATH", err)
+	}
+	var major, minor int
+	if _, err := fmt.Sscanf(out, "git version %d.%d", &major, &minor); err != nil || major*1000+minor < 2038 {
+		return fmt.Errorf("found %s, but dojo needs git 2.38 or later; upgrade git", out)
+	}
+	return nil
+}
+
+// Close ends the process that reads objects.
+func (r *Repo) Close() { r.objects.close() }
+
+// At returns a Command for one of the repository's worktrees. It runs no hooks, and syncs what it writes.
+func (r *Repo) At(dir string) Command { return r.hooked(dir).With("core.hooksPath=" + os.DevNull) }
+
+// Git is At for the user's checkout.
+func (r *Repo) Git() Command { return r.At(r.Root) }
+
+func (r *Repo) hooked(dir string) Command {
+	c := In(dir).With("core.fsync=loose-object,reference", "core.fsyncMethod=batch").With(r.distrusted...)
+	c.mark = r.Mark
+	return c
+}
+
+// StateDir is where dojo keeps its own files for the repository.
+func (r *Repo) StateDir() string { return filepath.Join(r.Common, "dojo") }
+
+// CheckIdentity fails if git would refuse to commit for lack of a name and address.
+func (r *Repo) CheckIdentity() error {
+	if r.Config.Get("user.name") != "" && r.Config.Get("user.email") != "" {
+		return nil
+	}
+	if err := r.Git().Do("var", "GIT_AUTHOR_IDENT"); err != nil {
+		return err
+	}
+	return r.Git().Do("var", "GIT_COMMITTER_IDENT")
+}

@@ -1,0 +1,173 @@
+package git
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"dojo/internal/proc"
+)
+
+// Update sets a ref, or deletes it if New is empty. It fails unless the ref is at Old, where that is given.
+// With New equal to Old it only verifies. The ref HEAD is detached, not followed.
+type Update struct {
+	Ref      Ref
+	Old, New Commit
+}
+
+func (u Update) instruction() string {
+	text := fmt.Sprintf("update %s %s %s", u.Ref, u.New, u.Old)
+	switch u.New {
+	case "":
+		text = fmt.Sprintf("delete %s %s", u.Ref, u.Old)
+	case u.Old:
+		text = fmt.Sprintf("verify %s %s", u.Ref, u.Old)
+	}
+	if u.Ref == "HEAD" {
+		text = "option no-deref\n" + text
+	}
+	return strings.TrimSuffix(text, " ") + "\n"
+}
+
+// Transaction holds the locks of refs whose old values are verified. Committing it can hardly fail. If dojo dies
+// first, git aborts it; if git dies too, Recover clears up. It must end with Commit or Abort.
+type Transaction struct {
+	repo   *Repo
+	claim  *claim
+	pipe   *proc.Pipe
+	out    *bufio.Reader
+	stderr *proc.Tail
+}
+
+// SetRefs updates dojo's own refs at once, from the given worktree, without hooks.
+func (r *Repo) SetRefs(in Checkout, reason string, updates ...Update) error {
+	if len(updates) == 0 {
+		return nil
+	}
+	t, err := r.prepare(r.At(in.Root), in, reason, updates, nil)
+	if err != nil {
+		return err
+	}
+	return t.Commit()
+}
+
+// Own is the checkout that the repository was opened in.
+func (r *Repo) Own() Checkout { return Checkout{r.Root, r.GitDir} }
+
+// PrepareMove locks a user's branch, with their reference-transaction hook. holders are the checkouts that are on it.
+func (r *Repo) PrepareMove(reason string, u Update, holders []Checkout) (*Transaction, error) {
+	// HEAD is locked only in the checkout that git runs in.
+	in := r.Own()
+	if len(holders) > 0 {
+		in = holders[0]
+	}
+	c := r.At(in.Root)
+	if u.Old == u.New {
+		return r.prepare(c, in, reason, []Update{u}, nil)
+	}
+	if r.HasHook("reference-transaction") {
+		c = r.hooked(in.Root).With("core.hooksPath=" + r.Hooks)
+	}
+	return r.prepare(c, in, reason, []Update{u}, &move{u, holders})
+}
+
+func (r *Repo) prepare(c Command, in Checkout, reason string, updates []Update, m *move) (*Transaction, error) {
+	cmd, stderr := c.With("core.filesRefLockTimeout=2000", "core.packedRefsTimeout=10000", "reftable.lockTimeout=10000").
+		process([]string{"update-ref", "-m", reason, "--stdin"})
+	pipe, err := proc.Open(cmd)
+	if err != nil {
+		return nil, fmt.Errorf("git update-ref: %w", err)
+	}
+	t := &Transaction{repo: r, pipe: pipe, out: bufio.NewReader(pipe.Out), stderr: stderr}
+	// Once git has answered, it takes its locks within moments of the claim, which is how Recover knows them.
+	if err = t.send("", "start"); err == nil {
+		t.claim, err = r.newClaim(r.locksFor(in, updates), m)
+	}
+	if err == nil {
+		var instructions strings.Builder
+		for _, u := range updates {
+			instructions.WriteString(u.instruction())
+		}
+		err = t.send(instructions.String(), "prepare")
+	}
+	if err == nil {
+		err = t.claim.lockedBy(time.Now())
+	}
+	if err != nil {
+		return nil, cmp.Or(t.end(), err)
+	}
+	return t, nil
+}
+
+// locksFor maps the lock files that git may make for the updates to what it writes into them.
+func (r *Repo) locksFor(in Checkout, updates []Update) map[string]Commit {
+	if r.reftable() {
+		return map[string]Commit{
+			filepath.Join(r.Common, "reftable", "tables.list.lock"):  "",
+			filepath.Join(in.GitDir, "reftable", "tables.list.lock"): "",
+		}
+	}
+	locks := map[string]Commit{filepath.Join(in.GitDir, "HEAD.lock"): ""}
+	for _, u := range updates {
+		dir := r.Common
+		if u.Ref == "HEAD" {
+			dir = in.GitDir
+		}
+		locks[filepath.Join(dir, string(u.Ref)+".lock")] = u.New
+		if u.New == "" {
+			locks[filepath.Join(r.Common, "packed-refs.lock")] = ""
+		}
+	}
+	return locks
+}
+
+func (t *Transaction) send(instructions, verb string) error {
+	if _, err := io.WriteString(t.pipe.In, instructions+verb+"\n"); err != nil {
+		return err
+	}
+	answer, err := t.out.ReadString('\n')
+	if err == nil && answer != verb+": ok\n" {
+		err = fmt.Errorf("git update-ref: unexpected answer %q", answer)
+	}
+	return err
+}
+
+// Commit moves the refs.
+func (t *Transaction) Commit() error {
+	if err := t.send("", "commit"); err != nil {
+		return cmp.Or(t.end(), err)
+	}
+	_, _ = t.pipe.Close() // git has confirmed the commit, so nothing that it does now can undo it
+	t.pipe = nil
+	return t.claim.close(true)
+}
+
+// Abort releases the locks and puts back any checkout that Advance changed. It does nothing after Commit.
+func (t *Transaction) Abort() error {
+	if t == nil || t.pipe == nil {
+		return nil
+	}
+	return t.end()
+}
+
+func (t *Transaction) end() error {
+	exit, err := t.pipe.Close()
+	t.pipe = nil
+	err = outcome("update-ref", exit, err, t.stderr)
+	if t.claim == nil {
+		return err
+	}
+	if exit.Code > 128 {
+		t.claim.removeLocks()
+	}
+	var undone error
+	if t.claim.advanced {
+		undone = t.repo.putBack(t.claim)
+	}
+	return errors.Join(err, undone, t.claim.close(undone == nil))
+}
