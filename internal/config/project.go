@@ -37,11 +37,20 @@ type Project struct {
 	Checks   map[string]Check
 
 	Agents Agents
+	// AgentMembers and ExecDefaults name the files that were read for Agents: relative to Root, unless absolute.
+	AgentMembers, ExecDefaults string
 
 	Language         Language
 	RepairAttempts   int
 	AgentTimeout     time.Duration
 	CheckConcurrency int
+
+	// Unsupported has one sentence, with file and key, for each setting that has no effect in dojo although its
+	// author would expect one. Runs and `config validate` print them.
+	Unsupported []string
+
+	// inTask says that Root is in a task's worktree, not in the user's checkout.
+	inTask bool
 }
 
 // Paths are slash paths relative to Project.Root, with base_path applied. One that is not configured is empty.

@@ -1,0 +1,57 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+)
+
+// CheckLayout compares the settings with the disk, without starting git. The error is a Problems.
+// A missing clone is not one of them, since it stops only the commands that need it.
+func (p *Project) CheckLayout() error {
+	var problems Problems
+	names := map[string]RepoName{}
+	for _, repo := range slices.Backward(p.Repos) {
+		c, ok := checkoutOf(repo.Path)
+		if !exists(repo.Path) || !ok && repo.Name == ProjectRepo {
+			continue
+		}
+		problem := func(key, format string, args ...any) {
+			problems = append(problems, fmt.Sprintf("%s: %s: %s", ConfigFile, key, fmt.Sprintf(format, args...)))
+		}
+		common := Resolve(c.commonDir)
+		if _, inside := below(c.top, p.WorktreeBase); !ok || c.top != repo.Path && repo.Name != ProjectRepo {
+			problem(repo.Key+".path", "%s is not the top of a git repository; name the clone of %s", repo.Path, repo.Name)
+		} else if other, seen := names[common]; seen {
+			problem(repo.Key+".path", "%s and %s are the same repository; remove one", repo.Name, other)
+		} else if names[common] = repo.Name; inside {
+			problem(projectKey(p.ID)+".run.worktree_base",
+				"%s is inside the repository %s; name a folder outside every repository", p.WorktreeBase, repo.Name)
+		}
+	}
+	if problems == nil {
+		return nil
+	}
+	return problems
+}
+
+// Warnings lists what is allowed, but is probably not meant or will stop some commands.
+func (p *Project) Warnings() []string {
+	var warnings []string
+	for _, repo := range p.Products() {
+		if !exists(repo.Path) {
+			warnings = append(warnings, fmt.Sprintf("%s: %s.path: %s has no clone at %s; clone it there, or set its path in %s",
+				ConfigFile, repo.Key, repo.Name, repo.Path, LocalFile))
+		}
+	}
+	for _, difficulty := range []string{"hard", "medium", "easy"} {
+		route := p.Agents.Routing[difficulty]
+		for _, name := range []string{route.Executor, route.Reporter, route.FallbackExecutor, route.FallbackReporter} {
+			member := slices.ContainsFunc(p.Agents.Members, func(m Member) bool { return m.Nickname == name })
+			if name != "" && !member && p.Agents.Aliases[name] == "" {
+				warnings = append(warnings, fmt.Sprintf("%s: routing.%s: %q is not a member; add it to %s",
+					p.ExecDefaults, difficulty, name, p.AgentMembers))
+			}
+		}
+	}
+	return warnings
+}

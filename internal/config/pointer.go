@@ -1,0 +1,73 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
+)
+
+// pointer leads from a repository to a project in the user's checkout. It is a file in the git common directory.
+type pointer struct {
+	Root    string `json:"root"`
+	Project string `json:"project"`
+}
+
+// The folders of pointers: in a product, to the projects that declare it; in a project's repository, to the checkout
+// that its runs start from.
+const (
+	productPointers = "dojo/projects"
+	ownPointers     = "dojo/home"
+)
+
+// Remember lets commands that are typed inside a product, or a task's worktree, find this project.
+// It is only a convenience, so a repository that is missing or read-only is passed over.
+func (p *Project) Remember() {
+	if p.inTask {
+		return
+	}
+	data, _ := json.Marshal(pointer{p.Root, p.ID})
+	for _, repo := range p.Repos {
+		c, ok := checkoutAt(repo.Path)
+		name := fmt.Sprintf("%s/%.8x.json", productPointers, sha256.Sum256(data))
+		if repo.Name == ProjectRepo {
+			c, ok = checkoutOf(repo.Path)
+			name = ownPointers + "/" + p.ID + ".json"
+		}
+		if name = filepath.Join(c.commonDir, name); ok && line(name) != string(data) {
+			if os.MkdirAll(filepath.Dir(name), 0o777) == nil {
+				_ = renameio.WriteFile(name, data, 0o666, renameio.WithTempDir(filepath.Dir(name)))
+			}
+		}
+	}
+}
+
+func pointersIn(c checkout, folder string) []pointer {
+	var pointers []pointer
+	entries, _ := os.ReadDir(filepath.Join(c.commonDir, folder))
+	for _, entry := range entries {
+		var p pointer
+		err := json.Unmarshal([]byte(line(filepath.Join(c.commonDir, folder, entry.Name()))), &p)
+		if err == nil && filepath.IsAbs(p.Root) && !slices.Contains(pointers, p) {
+			pointers = append(pointers, p)
+		}
+	}
+	return pointers
+}
+
+// ownersOf returns the projects that a product points to and that still declare it.
+func ownersOf(product checkout) []pointer {
+	return slices.DeleteFunc(pointersIn(product, productPointers), func(p pointer) bool {
+		l := &loader{place: rootAt(p.Root)}
+		l.config = read[configFormat](l, ConfigFile, false)
+		// A file that cannot be parsed is better reported than passed over.
+		return !l.config.broken && !slices.ContainsFunc(l.declarations().products[p.Project], func(repo Repo) bool {
+			declared, ok := checkoutAt(repo.Path)
+			return ok && Resolve(declared.commonDir) == Resolve(product.commonDir)
+		})
+	})
+}
