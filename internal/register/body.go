@@ -1,0 +1,142 @@
+package register
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"strings"
+
+	"dojo/internal/frontmatter"
+)
+
+// line is one line of Markdown, with its place in the text.
+type line struct {
+	// start and end leave out the line's end; next is where the next line starts.
+	start, end, next int
+	// text is trimmed. A heading's has no marks.
+	text []byte
+	// level is a heading's, and 0 for anything else.
+	level int
+	// fence is what will close the block of code that is open after this line.
+	fence []byte
+}
+
+func lines(body []byte) iter.Seq[line] {
+	return func(yield func(line) bool) {
+		var l line
+		for raw := range bytes.Lines(body) {
+			l = line{start: l.next, next: l.next + len(raw), text: bytes.TrimSpace(raw), fence: l.fence}
+			l.end = l.start + len(bytes.TrimRight(raw, "\r\n"))
+			marks := len(l.text) - len(bytes.TrimLeft(l.text, string(l.text[:min(len(l.text), 1)])))
+			if marks > 0 && l.text[0] < 0x80 && !bytes.HasPrefix(raw, []byte("    ")) && raw[0] != '\t' {
+				l.classify(l.text[:marks], l.text[marks:])
+			}
+			if !yield(l) {
+				return
+			}
+		}
+	}
+}
+
+// classify looks at a line that starts with a run of one character.
+func (l *line) classify(marks, rest []byte) {
+	switch {
+	case l.fence != nil:
+		if bytes.HasPrefix(marks, l.fence) && len(rest) == 0 {
+			l.fence = nil
+		}
+	case len(marks) >= 3 && (marks[0] == '~' || marks[0] == '`' && !bytes.Contains(rest, []byte("`"))):
+		l.fence = marks
+	case marks[0] == '#':
+		if text := bytes.TrimSpace(rest); len(text) < len(rest) || len(rest) == 0 {
+			l.level, l.text = len(marks), text
+		}
+	}
+}
+
+// outline finds the title's line, the first section's heading, and that section's first paragraph as one span.
+// Those that are missing are zero.
+func outline(body []byte) (title, section, paragraph line) {
+	for l := range lines(body) {
+		switch {
+		case section.level == 0 && l.level == 1 && title.level == 0:
+			title = l
+		case section.level == 0 && l.level == 2:
+			section = l
+		case section.level == 0, len(l.text) == 0 && paragraph.next == 0:
+		case l.level > 0, len(l.text) == 0 && l.fence == nil:
+			return title, section, paragraph
+		case paragraph.next == 0:
+			paragraph = l
+		default:
+			paragraph.end = l.end
+		}
+	}
+	return title, section, paragraph
+}
+
+// summarize returns an item's title and description.
+func summarize(body []byte, id string) (title, description string) {
+	heading, _, paragraph := outline(body)
+	title = string(heading.text)
+	if end := strings.IndexAny(title+" ", " \t\u3000"); strings.EqualFold(strings.TrimSuffix(word(title[:end]), ":"), id) {
+		title = strings.TrimSpace(title[end:])
+	}
+	if description = oneLine(string(body[paragraph.start:paragraph.end])); description == none || strings.HasPrefix(description, undecided) {
+		description = ""
+	}
+	return oneLine(title), description
+}
+
+// splice puts text, which has LF line ends, in place of a span of the body of a file.
+func splice(file []byte, body []byte, start, end int, text string) []byte {
+	offset := len(file) - len(body)
+	return slices.Concat(file[:offset+start], []byte(frontmatter.LineEndsLike(string(file), text)), file[offset+end:])
+}
+
+// appended adds a block to the end of a file, after an empty line.
+func appended(file, body []byte, block string) []byte {
+	gap := "\n"
+	if !bytes.HasSuffix(file, []byte("\n")) {
+		gap = "\n\n"
+	}
+	return splice(file, body, len(body), len(body), gap+block+"\n")
+}
+
+func withTitle(file []byte, id, title string) []byte {
+	_, body, _ := frontmatter.Split(file)
+	heading := "# " + id + " " + title
+	switch old, _, _ := outline(body); {
+	case old.level > 0:
+		return splice(file, body, old.start, old.end, heading)
+	case len(body) == 0:
+		return appended(file, body, heading)
+	}
+	return splice(file, body, 0, 0, "\n"+heading+"\n")
+}
+
+// markdown makes a person's text fit to stand in a file: LF line ends, and no block of code left open that would
+// swallow what follows.
+func markdown(text string) string {
+	text = strings.TrimPrefix(strings.ReplaceAll(text, "\r\n", "\n"), "\uFEFF")
+	text = strings.TrimRight(strings.TrimLeft(strings.ReplaceAll(text, "\x00", ""), "\n"), " \t\r\n")
+	var last line
+	for last = range lines([]byte(text)) {
+	}
+	if last.fence != nil {
+		text += "\n" + string(last.fence)
+	}
+	return text
+}
+
+// unfinished reports whether a body has a placeholder outside code, which SpecDojo does not allow in a ready document.
+func unfinished(body []byte) bool {
+	for l := range lines(body) {
+		for i, part := range bytes.Split(l.text, []byte("`")) {
+			if l.fence == nil && i%2 == 0 && bytes.Contains(part, []byte(undecided)) {
+				return true
+			}
+		}
+	}
+	return false
+}

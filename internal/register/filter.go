@@ -1,0 +1,94 @@
+package register
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"dojo/internal/config"
+	"dojo/internal/task"
+)
+
+// Filter picks items. An empty list allows every value, and a Limit of 0 any number.
+type Filter struct {
+	Types, Priorities, Statuses []string
+	Limit                       int
+	// Broken, where set, hears of each item that Select passed over because it cannot be read.
+	Broken func(error)
+}
+
+// Apply returns the items that the filter picks, in their order.
+func (f Filter) Apply(items []Live) ([]Live, error) {
+	kinds, err1 := chooseAll("type", f.Types, types)
+	urgency, err2 := chooseAll("priority", f.Priorities, priorities)
+	states, err3 := chooseAll("status", f.Statuses, statuses)
+	if err := cmp.Or(err1, err2, err3); err != nil {
+		return nil, err
+	}
+	if f.Limit < 0 {
+		return nil, task.BadInput("the limit is %d; give a positive number", f.Limit)
+	}
+	allows := func(list []string, value string) bool { return len(list) == 0 || slices.Contains(list, value) }
+	items = slices.DeleteFunc(items, func(it Live) bool {
+		return !allows(kinds, string(it.Type)) || !allows(urgency, it.Priority) || !allows(states, string(it.Status))
+	})
+	if f.Limit > 0 {
+		items = items[:min(f.Limit, len(items))]
+	}
+	return items, nil
+}
+
+func chooseAll(what string, texts []string, choices string) ([]string, error) {
+	var list []string
+	for _, text := range splitList(texts) {
+		chosen, err := choose(text, choices)
+		if err != nil {
+			return nil, task.BadInput("the %s %v", what, err)
+		}
+		list = append(list, chosen)
+	}
+	return list, nil
+}
+
+// splitList takes apart values that were joined by commas or spaces.
+func splitList(texts []string) []string {
+	return strings.FieldsFunc(strings.Join(texts, ","), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",，、", r) })
+}
+
+// Select returns the ids of the items that a run with this filter takes. By default those are the open ones of every
+// type that an agent can be given.
+func Select(p *config.Project, f Filter) ([]string, error) {
+	if _, err := chooseAll("type", f.Types, executableTypes); err != nil {
+		return nil, err
+	}
+	if _, err := chooseAll("status", f.Statuses, activeStatuses); err != nil {
+		return nil, err
+	}
+	if len(splitList(f.Types)) == 0 {
+		f.Types = []string{executableTypes}
+	}
+	if len(splitList(f.Statuses)) == 0 {
+		f.Statuses = []string{string(Open)}
+	}
+	if err := Configured(p.Paths); err != nil {
+		return nil, err
+	}
+	items, broken := List(p)
+	for _, err := range broken {
+		if f.Broken != nil {
+			f.Broken(err)
+		}
+	}
+	// Going by the files alone keeps an interrupted item among the open ones, where a resume finds it.
+	all := make([]Live, len(items))
+	for i := range items {
+		all[i].Item = &items[i]
+	}
+	picked, err := f.Apply(all)
+	ids := make([]string, len(picked))
+	for i, it := range picked {
+		ids[i] = it.ID
+	}
+	return ids, err
+}
