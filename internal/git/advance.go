@@ -3,6 +3,7 @@ package git
 import (
 	_ "embed"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -28,8 +29,15 @@ func (t *Transaction) Advance() error {
 		return nil
 	}
 	for _, holder := range m.Holders {
-		err := patiently(func() error { return t.repo.advance(holder, t.claim) })
-		t.claim.advanced = t.claim.advanced || !errors.Is(err, ErrIndexLocked)
+		step := t.repo.advance
+		if m.Staged {
+			step = t.repo.stage
+		}
+		err := patiently(func() error { return step(holder, t.claim) })
+		if errors.Is(err, ErrIndexLocked) {
+			return err
+		}
+		t.claim.advanced, t.claim.Torn = true, err != nil
 		if err != nil {
 			return err
 		}
@@ -37,13 +45,51 @@ func (t *Transaction) Advance() error {
 	return nil
 }
 
+// stage updates only the index, for a commit whose files the checkout already has.
+func (r *Repo) stage(holder Checkout, c *claim) error {
+	deltas, err := r.Changes(c.Move.Update.Old, c.Move.Update.New)
+	if err != nil {
+		return err
+	}
+	return withIndex(holder, c, func(scratch string) error {
+		if err := os.Link(holder.IndexFile(), scratch); err != nil {
+			return err
+		}
+		err := r.At(holder.Root).Index(scratch).Records(Paths(deltas)).Do("update-index", "-z", "--add", "--remove", "--stdin")
+		if err != nil {
+			return err
+		}
+		return os.Rename(scratch, holder.IndexFile())
+	})
+}
+
+// withIndex holds a checkout's index.lock around work, which gets the name of a scratch file.
+func withIndex(holder Checkout, c *claim, work func(scratch string) error) error {
+	scratch := c.scratch(holder)
+	if err := os.WriteFile(scratch, []byte(c.token()+"\n"), 0o666); err != nil {
+		return err
+	}
+	// Linked into place, the lock is never seen without its token.
+	err := os.Link(scratch, holder.IndexLock())
+	_ = os.Remove(scratch)
+	if errors.Is(err, fs.ErrExist) {
+		return ErrIndexLocked
+	}
+	if err != nil {
+		return err
+	}
+	defer os.Remove(holder.IndexLock())
+	defer os.Remove(scratch)
+	return work(scratch)
+}
+
 func (r *Repo) advance(holder Checkout, c *claim) error {
 	scratch := c.scratch(holder)
-	_ = os.Link(holder.index(), scratch) // only spares the script a copy
+	_ = os.Link(holder.IndexFile(), scratch) // only spares the script a copy
 	defer os.Remove(scratch)
 	cmd, stderr := r.At(holder.Root).Index(scratch).process(nil)
 	u := c.Move.Update
-	cmd.Argv = append([]string{"sh", "-c", advanceScript, "sh", holder.index(), c.token(), string(u.Old), string(u.New)}, cmd.Argv...)
+	cmd.Argv = append([]string{"sh", "-c", advanceScript, "sh", holder.IndexFile(), c.token(), string(u.Old), string(u.New)}, cmd.Argv...)
 	exit, err := proc.Finish(cmd)
 	if exit.Code == 75 {
 		return ErrIndexLocked
@@ -65,7 +111,7 @@ func patiently(try func() error) error {
 
 // Follow gives a committed update's files to a checkout that switched to the branch while it was being moved.
 func (r *Repo) Follow(holder Checkout, u Update) error {
-	c, err := r.newClaim(nil, &move{u, []Checkout{holder}})
+	c, err := r.newClaim(nil, &move{Update: u, Holders: []Checkout{holder}})
 	if c == nil {
 		return err
 	}

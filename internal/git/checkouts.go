@@ -1,8 +1,6 @@
 package git
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,7 +11,7 @@ type Checkout struct{ Root, GitDir string }
 
 // Checkouts lists the worktrees that exist on disk. It reads git's own files, as described in gitrepository-layout(5):
 // `git worktree list` fails while another worktree is being added, and hides what is being rebased.
-func (r *Repo) Checkouts() ([]Checkout, error) {
+func (r *Repo) Checkouts() []Checkout {
 	var all []Checkout
 	switch {
 	case r.GitDir == r.Common && !r.Bare:
@@ -21,17 +19,12 @@ func (r *Repo) Checkouts() ([]Checkout, error) {
 	case filepath.Base(r.Common) == ".git" && !r.Bare && !r.Config.Bool("core.bare"):
 		all = append(all, Checkout{filepath.Dir(r.Common), r.Common})
 	}
-	entries, err := os.ReadDir(filepath.Join(r.Common, "worktrees"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	for _, entry := range entries {
-		gitDir := filepath.Join(r.Common, "worktrees", entry.Name())
-		if link := ReadLink(filepath.Join(gitDir, "gitdir")); link != "" && exists(link) {
-			all = append(all, Checkout{filepath.Dir(link), gitDir})
+	for _, c := range r.linked() {
+		if exists(filepath.Join(c.Root, ".git")) {
+			all = append(all, c)
 		}
 	}
-	return all, nil
+	return all
 }
 
 // ReadLink returns the absolute path in a worktree's .git file or in its counterpart, gitdir. It is "" if there is none.
@@ -46,7 +39,7 @@ func ReadLink(file string) string {
 // CurrentBranch returns the branch that a checkout is on, or "" if it is detached.
 func (r *Repo) CurrentBranch(c Checkout) (Branch, error) {
 	head := firstLine(filepath.Join(c.GitDir, "HEAD"))
-	if r.reftable() {
+	if r.Reftable() {
 		ref, err := r.Git().Env("GIT_DIR="+c.GitDir).Run("symbolic-ref", "-q", "HEAD")
 		if err != nil && !saysNo(err) {
 			return "", err
@@ -61,9 +54,8 @@ func (r *Repo) CurrentBranch(c Checkout) (Branch, error) {
 
 // Holders returns the checkouts that are on the branch.
 func (r *Repo) Holders(branch Branch) ([]Checkout, error) {
-	all, err := r.Checkouts()
 	var holders []Checkout
-	for _, c := range all {
+	for _, c := range r.Checkouts() {
 		current, err := r.CurrentBranch(c)
 		if err != nil {
 			return nil, err
@@ -72,7 +64,7 @@ func (r *Repo) Holders(branch Branch) ([]Checkout, error) {
 			holders = append(holders, c)
 		}
 	}
-	return holders, err
+	return holders, nil
 }
 
 // Operation names the unfinished git command, if any, that works on the branch in this checkout.
@@ -99,11 +91,13 @@ func (c Checkout) Operation(branch Branch, held bool) string {
 }
 
 // IndexLock is the file whose presence says that someone is writing the checkout's index.
-func (c Checkout) IndexLock() string { return c.index() + ".lock" }
+func (c Checkout) IndexLock() string { return c.IndexFile() + ".lock" }
 
-func (c Checkout) index() string { return filepath.Join(c.GitDir, "index") }
+// IndexFile is the checkout's index.
+func (c Checkout) IndexFile() string { return filepath.Join(c.GitDir, "index") }
 
-func (r *Repo) reftable() bool { return r.Config.Get("extensions.refstorage") == "reftable" }
+// Reftable reports whether the refs are in the reftable format instead of in files.
+func (r *Repo) Reftable() bool { return r.Config.Get("extensions.refstorage") == "reftable" }
 
 func firstLine(path string) string {
 	data, _ := os.ReadFile(path)

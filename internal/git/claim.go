@@ -27,6 +27,8 @@ type claim struct {
 	From  time.Time         `json:"from"`
 	Until time.Time         `json:"until"`
 	Move  *move             `json:"move,omitempty"`
+	// Torn says that writing a checkout's files was cut short.
+	Torn bool `json:"torn,omitempty"`
 
 	path     string
 	held     *lock.File
@@ -37,6 +39,8 @@ type claim struct {
 type move struct {
 	Update  Update     `json:"update"`
 	Holders []Checkout `json:"holders"`
+	// Staged is set where the commit was made from a holder's own files, so that there is nothing to put back.
+	Staged bool `json:"staged,omitempty"`
 }
 
 const (
@@ -52,27 +56,30 @@ func (r *Repo) claimsDir() string { return filepath.Join(r.StateDir(), "intents"
 
 func (r *Repo) newClaim(locks map[string]Commit, m *move) (*claim, error) {
 	now := time.Now()
-	c := &claim{Version: 1, Mark: r.Mark, Locks: locks, From: now, Until: now.Add(lockingTime), Move: m}
+	c := &claim{Version: 1, Mark: r.mark, Locks: locks, From: now, Until: now.Add(lockingTime), Move: m}
 	c.path = filepath.Join(r.claimsDir(), rand.Text())
 	var err error
 	if c.held, err = lock.Wait(context.Background(), nil, c.path); err != nil {
 		return nil, err
 	}
-	return c, c.append(c, m != nil)
+	text, err := json.Marshal(c)
+	return c, cmp.Or(err, c.append(string(text), m != nil))
 }
+
+const tornNote = `{"torn":true}`
 
 func (c *claim) lockedBy(until time.Time) error {
 	c.Until = until
-	return c.append(map[string]time.Time{"until": until}, false)
+	return c.append(fmt.Sprintf(`{"until":%q}`, until.Format(time.RFC3339Nano)), false)
 }
 
-// append adds a JSON value to the file. Later values override earlier ones.
-func (c *claim) append(value any, sync bool) error {
+// append adds a line of JSON to the file. Later lines override earlier ones.
+func (c *claim) append(line string, sync bool) error {
 	file, err := os.OpenFile(c.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
-	if err = json.NewEncoder(file).Encode(value); err == nil && sync {
+	if _, err = file.WriteString(line + "\n"); err == nil && sync {
 		err = file.Sync()
 	}
 	return cmp.Or(err, file.Close())
@@ -109,7 +116,8 @@ func (c *claim) removeLocks() {
 	}
 	for _, holder := range c.Move.Holders {
 		if firstLine(holder.IndexLock()) == c.token() {
-			_ = os.Remove(holder.IndexLock())
+			c.Torn = true
+			_, _ = c.append(tornNote, false), os.Remove(holder.IndexLock())
 		}
 	}
 }

@@ -67,9 +67,17 @@ func (r *Repo) MergeBase(a, b Commit) (Commit, error) {
 
 // Merge is the result of Replay. A tree with conflicts has markers wherever git could write them.
 type Merge struct {
-	Tree Tree
-	// Conflicts lists the paths in conflict, and Stages their index entries as `update-index --index-info` takes them.
-	Conflicts, Stages []string
+	Tree      Tree
+	Conflicts []Conflict
+}
+
+// Conflict is a path that git could not merge.
+type Conflict struct {
+	Path string `json:"path"`
+	// Left is what the merge left at the path.
+	Left Blob `json:"left,omitempty"`
+	// Stages are its index entries, as `update-index --index-info` takes them. A resolved conflict has none.
+	Stages []string `json:"stages,omitempty"`
 }
 
 // Replay applies the change from base to changed, and nothing else, to the tree of onto. changed must be a child of
@@ -91,12 +99,18 @@ func (r *Repo) Replay(dir string, base, changed, onto Commit) (Merge, error) {
 	if err != nil {
 		return Merge{}, err
 	}
-	merge := Merge{Tree: Tree(records[0]), Stages: records[1:]}
-	for _, stage := range merge.Stages {
+	merge := Merge{Tree: Tree(records[0])}
+	for _, stage := range records[1:] {
 		_, path, _ := strings.Cut(stage, "\t")
-		if n := len(merge.Conflicts); n == 0 || merge.Conflicts[n-1] != path {
-			merge.Conflicts = append(merge.Conflicts, path)
+		if n := len(merge.Conflicts); n == 0 || merge.Conflicts[n-1].Path != path {
+			left, err := r.Lookup(merge.Tree, path)
+			if err != nil {
+				return Merge{}, err
+			}
+			merge.Conflicts = append(merge.Conflicts, Conflict{Path: path, Left: left.ID})
 		}
+		last := &merge.Conflicts[len(merge.Conflicts)-1]
+		last.Stages = append(last.Stages, stage)
 	}
 	return merge, nil
 }

@@ -1,7 +1,9 @@
 package git
 
 import (
+	"cmp"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -12,8 +14,8 @@ type Config []Setting
 // Setting is one line of configuration. The section and the last part of Key are in lower case.
 type Setting struct{ Scope, Key, Value string }
 
-func readConfig(c Command) (Config, error) {
-	fields, err := c.List("config", "-z", "--list", "--show-scope")
+func readConfig(c Command, flags ...string) (Config, error) {
+	fields, err := c.List(append([]string{"config", "-z", "--list", "--show-scope"}, flags...)...)
 	var config Config
 	for i := 0; i+1 < len(fields); i += 2 {
 		key, value, valued := strings.Cut(fields[i+1], "\n")
@@ -25,11 +27,42 @@ func readConfig(c Command) (Config, error) {
 	return config, err
 }
 
-// ReadConfig returns the settings as they are now.
-func (r *Repo) ReadConfig() (Config, error) {
-	c := In(r.Root)
-	c.mark = r.Mark
-	return readConfig(c)
+// Reload brings Config up to date. It asks git only if a file may have changed.
+func (r *Repo) Reload() error {
+	files := r.readConfigFiles()
+	includes := slices.ContainsFunc(r.Config, func(s Setting) bool { return strings.HasPrefix(s.Key, "include") })
+	if files == r.configFiles && !includes {
+		return nil
+	}
+	config, err := readConfig(In(r.Root))
+	if err == nil {
+		r.Config, r.configFiles = config, files
+	}
+	return err
+}
+
+func (r *Repo) readConfigFiles() string {
+	home := os.Getenv("HOME")
+	var all []byte
+	for _, path := range []string{
+		filepath.Join(r.Common, "config"), r.Own().ConfigFile(), os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(home, ".gitconfig"),
+		filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "config"),
+	} {
+		data, _ := os.ReadFile(path)
+		all = append(append(all, data...), 0)
+	}
+	return string(all)
+}
+
+// ConfigFile holds the settings that apply to this checkout alone.
+func (c Checkout) ConfigFile() string { return filepath.Join(c.GitDir, "config.worktree") }
+
+// ReadConfigFile returns the settings in one file, which need not exist.
+func ReadConfigFile(path string) (Config, error) {
+	if !exists(path) {
+		return nil, nil
+	}
+	return readConfig(In(""), "--file", path)
 }
 
 // Get returns the value that wins, or "".

@@ -32,11 +32,11 @@ func (r *Repo) ask(name string, content func(io.Reader, int64) error) (id string
 	if strings.ContainsAny(name, "\n\r") {
 		return "", 0, ErrMissing
 	}
-	o := &r.objects
+	o := r.objects
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.pipe == nil {
-		cmd, stderr := r.Git().With("core.warnAmbiguousRefs=false").process([]string{"cat-file", "--batch-command"})
+		cmd, stderr := In(r.Root).With("core.warnAmbiguousRefs=false").process([]string{"cat-file", "--batch-command"})
 		pipe, err := proc.Open(cmd)
 		if err != nil {
 			return "", 0, fmt.Errorf("git cat-file: %w", err)

@@ -33,46 +33,30 @@ func (r *Repo) putBack(c *claim) error {
 	for _, holder := range c.Move.Holders {
 		scratch := c.scratch(holder)
 		_, _ = os.Remove(scratch), os.Remove(scratch+".lock")
-		if landed || !exists(holder.Root) {
+		if landed || c.Move.Staged || !exists(holder.Root) {
 			continue
 		}
-		if err := r.putBackIn(holder, c); err != nil {
+		err := patiently(func() error {
+			return withIndex(holder, c, func(scratch string) error { return r.putBackIn(holder, c, scratch) })
+		})
+		if err != nil {
 			return fmt.Errorf("put back %s: %w", holder.Root, err)
 		}
 	}
 	return nil
 }
 
-func (r *Repo) putBackIn(holder Checkout, c *claim) error {
-	git, scratch := r.At(holder.Root), c.scratch(holder)
-	defer os.Remove(scratch)
-	if err := patiently(func() error { return takeIndex(holder, c) }); err != nil {
-		return err
-	}
-	defer os.Remove(holder.IndexLock())
-
+func (r *Repo) putBackIn(holder Checkout, c *claim, scratch string) error {
+	git := r.At(holder.Root)
 	deltas, err := r.uncommitted(git, c.Move.Update)
 	if err != nil || len(deltas) == 0 {
 		return err
 	}
-	if err := r.restoreFiles(holder, git.Index(scratch), scratch, deltas); err != nil {
+	_ = c.append(tornNote, false) // for the next attempt, should this one stop between removing a file and writing it
+	if err := r.restoreFiles(holder, scratch, deltas, c.Torn); err != nil {
 		return err
 	}
 	return restoreIndex(holder, git.Index(scratch), scratch, deltas)
-}
-
-// takeIndex links the lock into place, so that it is never seen without its token.
-func takeIndex(holder Checkout, c *claim) error {
-	scratch := c.scratch(holder)
-	defer os.Remove(scratch)
-	if err := os.WriteFile(scratch, []byte(c.token()+"\n"), 0o666); err != nil {
-		return err
-	}
-	err := os.Link(scratch, holder.IndexLock())
-	if errors.Is(err, fs.ErrExist) {
-		return ErrIndexLocked
-	}
-	return err
 }
 
 // uncommitted returns the update's changes to paths that the checkout's HEAD still has in their old state.
@@ -93,7 +77,8 @@ func (r *Repo) uncommitted(git Command, u Update) ([]Delta, error) {
 	return slices.DeleteFunc(deltas, func(d Delta) bool { return committed[d.Path] }), err
 }
 
-func (r *Repo) restoreFiles(holder Checkout, git Command, scratch string, deltas []Delta) error {
+func (r *Repo) restoreFiles(holder Checkout, scratch string, deltas []Delta, torn bool) error {
+	git := r.At(holder.Root).Index(scratch)
 	deltas = slices.DeleteFunc(slices.Clone(deltas), func(d Delta) bool { return d.Old.Mode == Submodule || d.New.Mode == Submodule })
 	// An index of only the new entries lets git compare the files through the user's filters.
 	if err := fillIndex(git, scratch, deltas, func(d Delta) Entry { return d.New }); err != nil {
@@ -109,7 +94,8 @@ func (r *Repo) restoreFiles(holder Checkout, git Command, scratch string, deltas
 	differs := setOf(list)
 	for _, d := range deltas {
 		path := filepath.Join(holder.Root, d.Path)
-		if d.New.Mode != "" && (!differs[d.Path] || r.cutShort(path, d)) {
+		if d.New.Mode != "" && (!differs[d.Path] || torn && r.cutShort(path, d)) {
+			differs[d.Path] = false
 			if err := removeIfThere(path); err != nil {
 				return err
 			}
@@ -118,7 +104,7 @@ func (r *Repo) restoreFiles(holder Checkout, git Command, scratch string, deltas
 			}
 		}
 	}
-	// What is missing now was either just removed, or removed by Advance; outside a sparse cone it was never there.
+	// A missing file comes back unless it was the user who deleted it, or it lies outside their sparse cone.
 	tags, err := r.At(holder.Root).List("ls-files", "-z", "-t", "--sparse")
 	if err != nil {
 		return err
@@ -126,7 +112,7 @@ func (r *Repo) restoreFiles(holder Checkout, git Command, scratch string, deltas
 	tagged := setOf(tags)
 	deltas = slices.DeleteFunc(deltas, func(d Delta) bool {
 		_, err := os.Lstat(filepath.Join(holder.Root, d.Path))
-		return !errors.Is(err, fs.ErrNotExist) || outsideCone(tagged, d.Path)
+		return !errors.Is(err, fs.ErrNotExist) || differs[d.Path] && !torn || outsideCone(tagged, d.Path)
 	})
 	if err := fillIndex(git, scratch, deltas, func(d Delta) Entry { return d.Old }); err != nil {
 		return err
@@ -170,7 +156,7 @@ func fillIndex(git Command, scratch string, deltas []Delta, side func(Delta) Ent
 }
 
 func restoreIndex(holder Checkout, git Command, scratch string, deltas []Delta) error {
-	if err := cmp.Or(removeIfThere(scratch), os.Link(holder.index(), scratch)); err != nil {
+	if err := cmp.Or(removeIfThere(scratch), os.Link(holder.IndexFile(), scratch)); err != nil {
 		return err
 	}
 	list, err := git.List("ls-files", "-z", "-t", "--stage")
@@ -198,7 +184,7 @@ func restoreIndex(holder Checkout, git Command, scratch string, deltas []Delta) 
 		return err
 	}
 	_ = git.Do("update-index", "-q", "--refresh") // only spares the user's next command a look at the files
-	return os.Rename(scratch, holder.index())
+	return os.Rename(scratch, holder.IndexFile())
 }
 
 func setOf(list []string) map[string]bool {

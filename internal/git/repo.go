@@ -22,21 +22,22 @@ type Repo struct {
 	GitDir, Common string
 	// Hooks is resolved in the user's checkout, since a worktree lacks a hooks folder that is ignored.
 	Hooks string
-	// Config is as it was when the repository was opened.
+	// Config is as of Open, For or Reload.
 	Config Config
-	// Mark is put on the git processes that this Repo starts.
-	Mark proc.Mark
 	// Terminal, if set, is called before a signing program may use the terminal, and its result afterwards.
 	Terminal func() (done func())
 
+	mark proc.Mark
 	// distrusted switches off settings that an agent changed. While it is not nil no hook runs either.
 	distrusted []string
-	objects    objectReader
+	objects    *objectReader
+	// configFiles is the content of the files that Config was read from.
+	configFiles string
 }
 
 // Open finds the repository that path is in.
 func Open(path string) (*Repo, error) {
-	r := &Repo{}
+	r := &Repo{objects: &objectReader{}}
 	var group errgroup.Group
 	group.Go(func() (err error) {
 		r.Config, err = readConfig(In(path))
@@ -61,7 +62,16 @@ func Open(path string) (*Repo, error) {
 	for range strings.Count(r.Prefix, "/") {
 		r.Root = filepath.Dir(r.Root)
 	}
+	r.configFiles = r.readConfigFiles()
 	return r, nil
+}
+
+// For returns a view of the repository for one run, with the current configuration and a mark of its own on the git
+// processes that it starts. Only the original has to be closed.
+func (r *Repo) For(mark proc.Mark) (*Repo, error) {
+	view := *r
+	view.mark = mark
+	return &view, view.Reload()
 }
 
 // CommonDir returns the git folder that all worktrees of path's repository share.
@@ -93,7 +103,7 @@ func (r *Repo) Git() Command { return r.At(r.Root) }
 
 func (r *Repo) hooked(dir string) Command {
 	c := In(dir).With("core.fsync=loose-object,reference", "core.fsyncMethod=batch").With(r.distrusted...)
-	c.mark = r.Mark
+	c.mark = r.mark
 	return c
 }
 

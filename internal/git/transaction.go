@@ -60,7 +60,8 @@ func (r *Repo) SetRefs(in Checkout, reason string, updates ...Update) error {
 func (r *Repo) Own() Checkout { return Checkout{r.Root, r.GitDir} }
 
 // PrepareMove locks a user's branch, with their reference-transaction hook. holders are the checkouts that are on it.
-func (r *Repo) PrepareMove(reason string, u Update, holders []Checkout) (*Transaction, error) {
+// staged says that the new commit was made from their files.
+func (r *Repo) PrepareMove(reason string, u Update, holders []Checkout, staged bool) (*Transaction, error) {
 	// HEAD is locked only in the checkout that git runs in.
 	in := r.Own()
 	if len(holders) > 0 {
@@ -73,7 +74,7 @@ func (r *Repo) PrepareMove(reason string, u Update, holders []Checkout) (*Transa
 	if r.HasHook("reference-transaction") {
 		c = r.hooked(in.Root).With("core.hooksPath=" + r.Hooks)
 	}
-	return r.prepare(c, in, reason, []Update{u}, &move{u, holders})
+	return r.prepare(c, in, reason, []Update{u}, &move{u, holders, staged})
 }
 
 func (r *Repo) prepare(c Command, in Checkout, reason string, updates []Update, m *move) (*Transaction, error) {
@@ -106,7 +107,7 @@ func (r *Repo) prepare(c Command, in Checkout, reason string, updates []Update, 
 
 // locksFor maps the lock files that git may make for the updates to what it writes into them.
 func (r *Repo) locksFor(in Checkout, updates []Update) map[string]Commit {
-	if r.reftable() {
+	if r.Reftable() {
 		return map[string]Commit{
 			filepath.Join(r.Common, "reftable", "tables.list.lock"):  "",
 			filepath.Join(in.GitDir, "reftable", "tables.list.lock"): "",

@@ -13,7 +13,7 @@ import (
 // Status is where a run stands.
 type Status string
 
-// The statuses of a run. Interrupted is never stored: it is a running run whose process is gone.
+// The statuses of a run. A running run whose process is gone is reported as Interrupted.
 const (
 	Running     Status = "running"
 	Interrupted Status = "interrupted"
@@ -155,10 +155,8 @@ type Repo struct {
 	// The run's change is Base to Snapshot. Snapshot is empty while there is none.
 	Base     git.Commit `json:"base,omitempty"`
 	Snapshot git.Commit `json:"snapshot,omitempty"`
-	// Conflicts maps each unresolved path to the object that the merge left there.
-	Conflicts map[string]git.Blob `json:"conflicts,omitempty"`
-	// Baseline is the repository's configuration and hooks before the agent ran, as digests by name.
-	Baseline map[string]string `json:"baseline,omitempty"`
+	// Conflicts lists every path that has been in conflict.
+	Conflicts []git.Conflict `json:"conflicts,omitempty"`
 	// Checked is the tree that the run's verdicts are for.
 	Checked git.Tree `json:"checked,omitempty"`
 

@@ -1,0 +1,143 @@
+package git
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// This file writes the few files that make a folder a linked worktree, as gitrepository-layout(5) describes them.
+// `git worktree add` writes them one by one, so a kill, or a second add at the same moment, can leave an entry that
+// makes every other git command in the repository fail. `git worktree move` refuses submodules.
+
+// AddWorktree makes the folder a linked worktree on the branch. It checks nothing out.
+func (r *Repo) AddWorktree(root string, branch Branch) (Checkout, error) {
+	id := "dojo-" + strings.ToLower(rand.Text()[:10])
+	draft := Checkout{root, filepath.Join(r.StateDir(), "drafts", id)}
+	c := Checkout{root, filepath.Join(r.Common, "worktrees", id)}
+	files := map[string]string{"commondir": "../..", "gitdir": filepath.Join(root, ".git"), "HEAD": "ref: " + string(branch.Ref())}
+	if r.Reftable() {
+		files["HEAD"], files["reftable/tables.list"], files["refs/heads"] = "ref: refs/heads/.invalid", "", "reftable"
+	}
+	var errs []error
+	for name, content := range files {
+		path := filepath.Join(draft.GitDir, name)
+		errs = append(errs, os.MkdirAll(filepath.Dir(path), 0o777), writeLine(path, content))
+	}
+	// The user's per-worktree settings carry over, as with git, but a task's checkout is always complete.
+	for _, s := range r.Config {
+		if s.Scope == "worktree" && !slices.Contains([]string{"core.bare", "core.worktree"}, s.Key) && !strings.Contains(s.Key, ".sparse") {
+			errs = append(errs, r.Git().Do("config", "--file", draft.ConfigFile(), "--add", s.Key, s.Value))
+		}
+	}
+	errs = append(errs, os.MkdirAll(root, 0o777), os.MkdirAll(filepath.Dir(c.GitDir), 0o777), c.writeDotGit())
+	err := errors.Join(errs...)
+	if err == nil {
+		err = os.Rename(draft.GitDir, c.GitDir)
+	}
+	if err != nil {
+		return Checkout{}, errors.Join(fmt.Errorf("add worktree %s: %w", root, err), os.RemoveAll(draft.GitDir))
+	}
+	return c, r.Attach(c, branch)
+}
+
+// FindWorktree returns the repository's linked worktree at root, which may have been moved there.
+func (r *Repo) FindWorktree(root string) (Checkout, bool) {
+	gitDir := ReadLink(filepath.Join(root, ".git"))
+	if filepath.Dir(gitDir) == filepath.Join(r.Common, "worktrees") && exists(filepath.Join(gitDir, "HEAD")) {
+		// A folder that points at the entry of a worktree elsewhere is not that worktree.
+		if back := ReadLink(filepath.Join(gitDir, "gitdir")); filepath.Dir(back) == root || !exists(back) {
+			return Checkout{root, gitDir}, true
+		}
+	}
+	return Checkout{}, false
+}
+
+// Registered returns the entries that the repository has for a worktree at root, whatever is there now.
+func (r *Repo) Registered(root string) []Checkout {
+	return slices.DeleteFunc(r.linked(), func(c Checkout) bool { return c.Root != root })
+}
+
+func (r *Repo) linked() []Checkout {
+	entries, _ := os.ReadDir(filepath.Join(r.Common, "worktrees")) // most repositories have no such folder
+	var all []Checkout
+	for _, entry := range entries {
+		gitDir := filepath.Join(r.Common, "worktrees", entry.Name())
+		if link := ReadLink(filepath.Join(gitDir, "gitdir")); link != "" {
+			all = append(all, Checkout{filepath.Dir(link), gitDir})
+		}
+	}
+	return all
+}
+
+// Link makes the folder and its entry in the repository point at each other.
+func (c Checkout) Link() error {
+	dotGit := filepath.Join(c.Root, ".git")
+	if ReadLink(filepath.Join(c.GitDir, "gitdir")) != dotGit {
+		if err := replaceLine(filepath.Join(c.GitDir, "gitdir"), dotGit); err != nil {
+			return err
+		}
+	}
+	if firstLine(dotGit) == "gitdir: "+c.GitDir {
+		return nil
+	}
+	return c.writeDotGit()
+}
+
+func (c Checkout) writeDotGit() error {
+	dotGit := filepath.Join(c.Root, ".git")
+	if err := removeIfThere(dotGit); err != nil {
+		return err
+	}
+	return writeLine(dotGit, "gitdir: "+c.GitDir)
+}
+
+// Attach puts HEAD on the branch, and touches neither index nor files.
+func (r *Repo) Attach(c Checkout, branch Branch) error {
+	if r.Reftable() {
+		return r.At(c.Root).Do("symbolic-ref", "HEAD", string(branch.Ref()))
+	}
+	if head := "ref: " + string(branch.Ref()); firstLine(filepath.Join(c.GitDir, "HEAD")) != head {
+		return replaceLine(filepath.Join(c.GitDir, "HEAD"), head)
+	}
+	return nil
+}
+
+// Detach puts HEAD on the commit, and touches neither index nor files.
+func (r *Repo) Detach(c Checkout, commit Commit) error {
+	if r.Reftable() {
+		return r.SetRefs(c, "dojo: detach", Update{Ref: "HEAD", New: commit})
+	}
+	return replaceLine(filepath.Join(c.GitDir, "HEAD"), string(commit))
+}
+
+// Head returns the commit that a linked worktree is on, or "" if its branch does not exist.
+func (r *Repo) Head(c Checkout) (Commit, error) {
+	name := Ref("worktrees/" + filepath.Base(c.GitDir) + "/HEAD")
+	if c.GitDir == r.GitDir {
+		name = "HEAD"
+	}
+	commit, err := r.Resolve(name)
+	if errors.Is(err, ErrMissing) {
+		return "", nil
+	}
+	return commit, err
+}
+
+func writeLine(path, line string) error {
+	if line != "" {
+		line += "\n"
+	}
+	return os.WriteFile(path, []byte(line), 0o666)
+}
+
+func replaceLine(path, line string) error {
+	if err := writeLine(path+".new", line); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
