@@ -31,6 +31,9 @@ type Cmd struct {
 	Mark Mark
 	// Timeout applies to Supervise only. Zero means none.
 	Timeout time.Duration
+	// Writable applies to Supervise only, and needs CanConfine. Unless it is nil, the process and its descendants
+	// can write to these files and folders alone.
+	Writable []string
 }
 
 // Exit says how a process that did start came to its end.
@@ -64,7 +67,7 @@ func Supervise(ctx context.Context, c Cmd) (Exit, error) {
 		return Exit{}, err
 	}
 	defer streams.finish()
-	if err := cmd.Start(); err != nil {
+	if err := c.start(cmd); err != nil {
 		return Exit{}, err
 	}
 	done := make(chan error, 1)
