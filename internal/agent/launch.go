@@ -1,0 +1,146 @@
+package agent
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"dojo/internal/agent/provider"
+	"dojo/internal/proc"
+	"dojo/internal/redact"
+	"dojo/internal/task"
+)
+
+// How much of the end of each stream is kept in memory.
+const (
+	stdoutKept = 1 << 20
+	stderrKept = 64 << 10
+)
+
+// launch is one process of an agent.
+type launch struct {
+	prompt   string
+	session  task.Session
+	readOnly bool
+}
+
+// outcome is how a launch ended.
+type outcome struct {
+	provider.Transcript
+	exit           proc.Exit
+	stdout, stderr string
+	// trouble is nil after a success.
+	trouble *trouble
+}
+
+// run launches the member. The error is ctx's, or says why there was no process.
+func (m *member) run(ctx context.Context, r Request, l launch) (outcome, error) {
+	place, err := m.takePlace(ctx, r.Notice)
+	if err != nil {
+		return outcome{}, err
+	}
+	defer place.Release()
+
+	g := m.grant(ctx, r, l)
+	cmd := proc.Cmd{Env: append(slices.Clone(r.Env), InsideVariable+"="+m.Nickname)}
+	if m.builtIn() || g.Confinement != provider.Unconfined {
+		// The shared temporary folder may hold a checkout, and the scratch folder's path is too long for sockets.
+		if g.Temp, err = os.MkdirTemp("", "dojo-"); err != nil {
+			return outcome{}, err
+		}
+		defer os.RemoveAll(g.Temp)
+		g.Caches, cmd.Env = caches(r.Checkouts), append(cmd.Env, "TMPDIR="+g.Temp)
+	}
+	if g.Confinement == provider.Landlock {
+		cmd.Writable = m.writable(g)
+	}
+	invocation := m.invocation(g)
+	for path, text := range invocation.Files {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			return outcome{}, err
+		}
+	}
+	input, err := m.input(r, l.prompt)
+	if err != nil {
+		return outcome{}, err
+	}
+	cmd.Argv, cmd.Env, cmd.Stdin = invocation.Args, append(cmd.Env, invocation.Env...), strings.NewReader(input)
+	return m.supervise(ctx, r, cmd, g)
+}
+
+func (m *member) grant(ctx context.Context, r Request, l launch) provider.Grant {
+	g := provider.Grant{Dir: r.dir(), Confinement: m.confinement(ctx), ReadOnly: l.readOnly, Model: m.Model, Session: l.session.ID}
+	for _, product := range r.products() {
+		g.Extra = append(g.Extra, product.Dir)
+	}
+	g.Extra = append(g.Extra, r.Scratch)
+	for _, checkout := range r.Checkouts {
+		// A run in place works in a checkout.
+		if !slices.ContainsFunc(append([]string{g.Dir}, g.Extra...), func(dir string) bool { return within(checkout, dir) }) {
+			g.Checkouts = append(g.Checkouts, checkout)
+		}
+	}
+	for _, check := range r.Checks {
+		if command := provider.Shell(check.Argv...); !slices.Contains(g.Commands, command) {
+			g.Commands = append(g.Commands, command)
+		}
+	}
+	return g
+}
+
+// input is what goes to standard input. A command that makes an argument of it cannot take more than 128 KiB.
+func (m *member) input(r Request, prompt string) (string, error) {
+	const maxArgument = 120 << 10
+	switch {
+	case m.builtIn() && m.adapter.Input != nil:
+		return m.adapter.Input(prompt), nil
+	case len(prompt) > maxArgument && (strings.Contains(m.script, "$(cat") || strings.Contains(m.script, "`cat")):
+		path, err := r.save("prompt.md", prompt)
+		return "Your instructions are in the file " + path + ". Read all of it first, then follow it.\n", err
+	}
+	return prompt, nil
+}
+
+func (m *member) supervise(ctx context.Context, r Request, cmd proc.Cmd, g provider.Grant) (outcome, error) {
+	log, err := openLog(r)
+	if err != nil {
+		return outcome{}, err
+	}
+	defer log.close()
+
+	var o outcome
+	o.OnTool = func(call string) { tell(r.Activity, r.describe(call)) }
+	stdout, stderr, events := &proc.Tail{Max: stdoutKept}, &proc.Tail{Max: stderrKept}, m.adapter.Events(&o.Transcript)
+	cmd.Stdout, cmd.Stderr = io.MultiWriter(log, stdout), io.MultiWriter(log, stderr)
+	if m.adapter.Read != nil {
+		// The owner's command may ask for events too.
+		cmd.Stdout = io.MultiWriter(cmd.Stdout, events)
+	}
+	cmd.Dir, cmd.Mark, cmd.Timeout = r.dir(), r.Mark, m.timeout
+	o.exit, err = proc.Supervise(ctx, cmd)
+	events.Flush()
+	if m.builtIn() && m.adapter.Finish != nil {
+		m.adapter.Finish(&o.Transcript, g)
+	}
+	o.stdout, o.stderr = stdout.String(), stderr.String()
+	if !o.streamed() {
+		o.Text = o.stdout
+	}
+	if err == nil {
+		o.trouble = m.diagnose(o)
+	}
+	return o, err
+}
+
+// streamed says whether standard output was events rather than the answer itself.
+func (o outcome) streamed() bool { return o.Began || o.Ended || o.Session != "" }
+
+// describe writes a tool call for people, with paths as the rest of dojo shows them.
+func (r Request) describe(call string) string {
+	for _, worktree := range r.Worktrees {
+		call = strings.ReplaceAll(call, worktree.Dir+"/", task.Qualify(worktree.Repo, ""))
+	}
+	return redact.Line(call, 160)
+}

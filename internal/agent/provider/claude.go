@@ -1,0 +1,164 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"dojo/internal/config"
+	"dojo/internal/task"
+)
+
+func claude() Adapter {
+	sandbox := &Sandbox{}
+	if runtime.GOOS == "linux" {
+		// Being installed is not enough: many systems keep bwrap from making namespaces.
+		sandbox.Probes = [][]string{
+			{"socat", "-V"},
+			{"bwrap", "--unshare-net", "--unshare-pid", "--ro-bind", "/", "/", "--proc", "/proc", "true"},
+		}
+	}
+	return Adapter{
+		Provider: config.Claude, Program: "claude",
+		Install: "npm install -g @anthropic-ai/claude-code", Login: "run `claude` and enter /login",
+		LoginCheck: []string{"auth", "status"},
+		Sandbox:    sandbox,
+		State:      func(home string) []string { return []string{folder("CLAUDE_CONFIG_DIR", home, ".claude")} },
+		StateFiles: []string{".claude.json"},
+		Launch:     launchClaude, Extend: extendClaude, Read: readClaude, TotalCost: true,
+		ErrorLine: `^(API Error|You.ve hit your|Not logged in|Invalid API key|Credit balance|Claude .*limit reached)`,
+	}
+}
+
+type claudeSettings struct {
+	Permissions struct {
+		Allow []string `json:"allow,omitempty"`
+	} `json:"permissions"`
+	Sandbox claudeSandbox `json:"sandbox,omitzero"`
+}
+
+type claudeSandbox struct {
+	Enabled           *bool `json:"enabled"`
+	FailIfUnavailable bool  `json:"failIfUnavailable"`
+	AutoAllow         bool  `json:"autoAllowBashIfSandboxed"`
+	AllowUnsandboxed  bool  `json:"allowUnsandboxedCommands"`
+	Filesystem        struct {
+		AllowWrite []string `json:"allowWrite,omitempty"`
+		DenyWrite  []string `json:"denyWrite,omitempty"`
+	} `json:"filesystem,omitzero"`
+}
+
+func launchClaude(g Grant) Invocation {
+	var settings claudeSettings
+	mode := []string{"--permission-mode", "acceptEdits"}
+	if g.Confinement == Landlock {
+		// The user's settings may ask for the sandbox, which cannot start under Landlock.
+		settings.Sandbox.Enabled = new(false)
+	}
+	switch {
+	case g.ReadOnly:
+		mode = []string{"--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"}
+	case g.Confinement == OwnSandbox:
+		settings.Sandbox = claudeSandbox{Enabled: new(true), FailIfUnavailable: true, AutoAllow: true}
+		settings.Sandbox.Filesystem.AllowWrite = append([]string{g.Temp}, g.Caches...)
+		settings.Sandbox.Filesystem.DenyWrite = g.Checkouts
+	case g.Confinement == Landlock:
+		settings.Permissions.Allow = []string{"Bash"}
+	default:
+		for _, command := range g.Commands {
+			settings.Permissions.Allow = append(settings.Permissions.Allow, "Bash("+command+")")
+		}
+	}
+	return Invocation{
+		Args: slices.Concat([]string{"-p", "--output-format", "stream-json", "--verbose"}, mode,
+			Each("--add-dir", g.Extra...), Each("--model", g.Model), Each("--resume", g.Session),
+			[]string{"--settings", compact(settings)}),
+		Env: []string{"CLAUDE_CODE_TMPDIR=" + g.Temp},
+	}
+}
+
+// extendClaude adds rules too, since --add-dir alone allows no edit in the default permission mode.
+func extendClaude(g Grant, _ []string) Invocation {
+	args := Each("--add-dir", g.Extra...)
+	if !g.ReadOnly {
+		for _, dir := range g.Extra {
+			args = append(args, "--allowedTools", "Edit(/"+dir+"/**)") // two slashes make a rule absolute
+		}
+	}
+	return Invocation{Args: args}
+}
+
+type claudeEvent struct {
+	Type, Subtype string
+	Session       string `json:"session_id"`
+	Error         string
+	Message       struct {
+		Content []struct {
+			Type, Name string
+			Input      toolInput
+		}
+	}
+	Limit struct {
+		Status   string
+		ResetsAt int64
+	} `json:"rate_limit_info"`
+
+	Result  string
+	Errors  []string
+	IsError bool    `json:"is_error"`
+	Status  int     `json:"api_error_status"`
+	Cost    float64 `json:"total_cost_usd"`
+	Usage   struct {
+		Input   int64 `json:"input_tokens"`
+		Output  int64 `json:"output_tokens"`
+		Cached  int64 `json:"cache_read_input_tokens"`
+		Caching int64 `json:"cache_creation_input_tokens"`
+	}
+	Denials []struct {
+		Tool  string    `json:"tool_name"`
+		Input toolInput `json:"tool_input"`
+	} `json:"permission_denials"`
+}
+
+func readClaude(t *Transcript, line []byte) {
+	e, ok := decode[claudeEvent](line)
+	if !ok {
+		return
+	}
+	t.Session = cmp.Or(e.Session, t.Session)
+	switch {
+	case e.Type == "assistant":
+		for _, block := range e.Message.Content {
+			if block.Type == "tool_use" {
+				t.tool(block.Input.call(block.Name))
+			}
+		}
+	case e.Subtype == "api_retry":
+		t.Retrying = e.Error
+	case e.Limit.Status == "rejected" && e.Limit.ResetsAt > 0:
+		t.ResetAt = time.Unix(e.Limit.ResetsAt, 0)
+	case e.Type == "result":
+		t.Ended = true
+		t.Usage = task.Usage{InputTokens: e.Usage.Input + e.Usage.Caching, OutputTokens: e.Usage.Output,
+			CachedTokens: e.Usage.Cached, CostUSD: e.Cost}
+		for _, denial := range e.Denials {
+			t.deny(denial.Input.call(denial.Tool))
+		}
+		// The subtype is "success" even for an error.
+		if e.IsError {
+			t.Error = withStatus(cmp.Or(e.Result, cmp.Or(e.Errors...), e.Subtype), e.Status)
+		} else {
+			t.say(e.Result)
+		}
+	}
+}
+
+// withStatus puts the HTTP status beside a message, whose wording alone may not say what happened.
+func withStatus(message string, status int) string {
+	if status < 400 {
+		return cmp.Or(message, "unexplained error")
+	}
+	return fmt.Sprintf("%s (status %d)", message, status)
+}

@@ -1,0 +1,73 @@
+package provider
+
+import (
+	"cmp"
+	"slices"
+
+	"dojo/internal/config"
+	"dojo/internal/task"
+)
+
+func codex() Adapter {
+	return Adapter{
+		Provider: config.Codex, Program: "codex",
+		Install: "npm install -g @openai/codex", Login: "run `codex login`",
+		LoginCheck: []string{"login", "status"}, Keys: []string{"CODEX_API_KEY"},
+		Sandbox: &Sandbox{},
+		Launch:  launchCodex, Extend: addDirs, Read: readCodex, TotalTokens: true,
+		ErrorLine: `^ERROR: `,
+	}
+}
+
+func launchCodex(g Grant) Invocation {
+	access := []string{"--sandbox", "read-only"}
+	if !g.ReadOnly {
+		access = slices.Concat([]string{"--sandbox", "workspace-write"},
+			Each("--add-dir", slices.Concat(g.Extra, g.Caches)...),
+			// A checkout may be under /tmp; the private TMPDIR stays writable. Without the network, tests could
+			// not even listen on loopback.
+			Each("-c", "sandbox_workspace_write.exclude_slash_tmp=true", "sandbox_workspace_write.network_access=true"))
+	}
+	// Every flag has to come before `resume`.
+	return Invocation{Args: slices.Concat([]string{"exec", "--json", "-c", "approval_policy=never"}, access,
+		Each("--model", g.Model), Each("resume", g.Session), []string{"-"})}
+}
+
+type codexEvent struct {
+	Type    string
+	Thread  string `json:"thread_id"`
+	Message string
+	Error   struct{ Message string }
+	Item    struct {
+		Type, Text, Command string
+		Changes             []toolInput
+	}
+	Usage struct {
+		Input  int64 `json:"input_tokens"`
+		Cached int64 `json:"cached_input_tokens"`
+		Output int64 `json:"output_tokens"`
+	}
+}
+
+func readCodex(t *Transcript, line []byte) {
+	e, ok := decode[codexEvent](line)
+	if !ok {
+		return
+	}
+	t.Session = cmp.Or(e.Thread, t.Session)
+	switch {
+	case e.Type == "item.started" && e.Item.Type == "command_execution":
+		t.tool(toolInput{Command: e.Item.Command}.call("shell"))
+	case e.Item.Type == "file_change" && len(e.Item.Changes) > 0:
+		t.tool(e.Item.Changes[0].call("edit"))
+	case e.Item.Type == "agent_message":
+		t.say(e.Item.Text)
+	case e.Type == "error":
+		t.Retrying = e.Message
+	case e.Type == "turn.failed":
+		t.Ended, t.Error = true, withStatus(e.Error.Message, 0)
+	case e.Type == "turn.completed":
+		t.Ended = true
+		t.Usage = task.Usage{InputTokens: e.Usage.Input - e.Usage.Cached, OutputTokens: e.Usage.Output, CachedTokens: e.Usage.Cached}
+	}
+}

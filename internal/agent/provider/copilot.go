@@ -1,0 +1,96 @@
+package provider
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"dojo/internal/config"
+	"dojo/internal/task"
+)
+
+func copilot() Adapter {
+	return Adapter{
+		Provider: config.Copilot, Program: "copilot",
+		Install: "npm install -g @github/copilot", Login: "run `copilot login`",
+		Keys: []string{"COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL"},
+		State: func(home string) []string {
+			return []string{folder("COPILOT_HOME", home, ".copilot"), filepath.Join(folder("XDG_CACHE_HOME", home, ".cache"), "copilot")}
+		},
+		Launch: launchCopilot, Extend: addDirs, Read: readCopilot, Finish: readCopilotUsage, TotalTokens: true,
+		ErrorLine: `^(Error: |Failed to get response)`,
+	}
+}
+
+func copilotUsageFile(g Grant) string { return filepath.Join(g.Temp, "usage.json") }
+
+func launchCopilot(g Grant) Invocation {
+	tools := Each("--allow-tool", "write")
+	switch {
+	case g.ReadOnly:
+		tools = Each("--deny-tool", "write", "shell")
+	case g.Confinement == Landlock:
+		tools = append(tools, "--allow-tool", "shell")
+	default:
+		for _, command := range g.Commands {
+			tools = append(tools, "--allow-tool", "shell("+command+")")
+		}
+	}
+	args := slices.Concat([]string{"--output-format", "json", "--no-ask-user", "--usage-output-file", copilotUsageFile(g)},
+		tools, Each("--add-dir", g.Extra...), Each("--model", g.Model))
+	if g.Session != "" {
+		args = append(args, "--resume="+g.Session)
+	}
+	return Invocation{Args: args}
+}
+
+type copilotEvent struct {
+	Type      string
+	SessionID string
+	ExitCode  int
+	Data      struct {
+		Content, ToolName, ErrorType, Message string
+		StatusCode                            int
+		Arguments                             toolInput
+		Error                                 struct{ Message string }
+	}
+}
+
+func readCopilot(t *Transcript, line []byte) {
+	e, ok := decode[copilotEvent](line)
+	if !ok {
+		return
+	}
+	t.Session = cmp.Or(e.SessionID, t.Session)
+	switch e.Type {
+	case "tool.execution_start":
+		t.tool(e.Data.Arguments.call(e.Data.ToolName))
+	case "tool.execution_complete":
+		if Refusal(e.Data.Error.Message) {
+			t.deny(t.lastTool)
+		}
+	case "assistant.message":
+		t.Error = ""
+		t.say(cmp.Or(e.Data.Content, t.Text))
+	case "session.error":
+		t.Error = withStatus(e.Data.ErrorType+": "+e.Data.Message, e.Data.StatusCode)
+	case "result":
+		t.Ended = true
+	}
+}
+
+type copilotUsage struct {
+	ModelMetrics map[string]struct {
+		Usage struct{ InputTokens, OutputTokens, CacheReadTokens int64 }
+	}
+}
+
+func readCopilotUsage(t *Transcript, g Grant) {
+	text, _ := os.ReadFile(copilotUsageFile(g)) // a launch that failed early leaves none
+	usage, _ := decode[copilotUsage](text)
+	for _, model := range usage.ModelMetrics {
+		u := model.Usage
+		t.Usage = t.Usage.Plus(task.Usage{InputTokens: u.InputTokens - u.CacheReadTokens, OutputTokens: u.OutputTokens, CachedTokens: u.CacheReadTokens})
+	}
+}

@@ -1,0 +1,83 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"dojo/internal/config"
+	"dojo/internal/task"
+)
+
+func gemini() Adapter {
+	return Adapter{
+		Provider: config.Gemini, Program: "gemini",
+		Install: "npm install -g @google/gemini-cli", Login: "run `gemini` and sign in, or set GEMINI_API_KEY",
+		Keys: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+		State: func(home string) []string {
+			return []string{filepath.Join(folder("GEMINI_CLI_HOME", home), ".gemini")}
+		},
+		Launch: launchGemini, Extend: extendGemini, Read: readGemini,
+	}
+}
+
+func launchGemini(g Grant) Invocation {
+	const rule = "[[rule]]\ntoolName = %s\ndecision = %q\npriority = 900\n"
+	// Unattended, leaving plan mode would approve everything from then on.
+	mode, denied, allowed := "auto_edit", []string{"enter_plan_mode", "exit_plan_mode"}, ""
+	switch {
+	case g.ReadOnly:
+		mode, denied = "default", append(denied, "write_file", "replace", "run_shell_command")
+	case g.Confinement == Landlock:
+		mode = "yolo"
+	case len(g.Commands) > 0:
+		allowed = fmt.Sprintf(rule+"commandPrefix = %s\n", `"run_shell_command"`, "allow", compact(g.Commands))
+	}
+	policy := filepath.Join(g.Temp, "policy.toml")
+	return Invocation{
+		Args: slices.Concat([]string{"--skip-trust", "--output-format", "stream-json", "--approval-mode", mode, "--policy", policy},
+			extendGemini(g, nil).Args, Each("--model", g.Model), Each("--resume", g.Session)),
+		Files: map[string]string{policy: fmt.Sprintf(rule, compact(denied), "deny") + allowed},
+	}
+}
+
+func extendGemini(g Grant, _ []string) Invocation {
+	return Invocation{Args: Each("--include-directories", g.Extra...)}
+}
+
+type geminiEvent struct {
+	Type, Role, Content, Status string
+	Session                     string `json:"session_id"`
+	Tool                        string `json:"tool_name"`
+	Parameters                  toolInput
+	Error                       struct{ Type, Message string }
+	Stats                       struct {
+		Input  int64 `json:"input_tokens"`
+		Output int64 `json:"output_tokens"`
+		Cached int64
+	}
+}
+
+func readGemini(t *Transcript, line []byte) {
+	e, ok := decode[geminiEvent](line)
+	if !ok {
+		return
+	}
+	t.Session = cmp.Or(e.Session, t.Session)
+	switch {
+	case e.Type == "tool_use":
+		t.Text = ""
+		t.tool(e.Parameters.call(e.Tool))
+	case e.Type == "tool_result" && Refusal(e.Error.Type+" "+e.Error.Message):
+		t.deny(t.lastTool)
+	case e.Type == "message" && e.Role == "assistant":
+		t.say(t.Text + e.Content)
+	case e.Type == "result":
+		t.Ended = true
+		t.Usage = task.Usage{InputTokens: e.Stats.Input - e.Stats.Cached, OutputTokens: e.Stats.Output, CachedTokens: e.Stats.Cached}
+		if e.Status == "error" {
+			t.Error = withStatus(e.Error.Message, 0)
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package provider
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"dojo/internal/task"
+)
+
+const (
+	// maxLine bounds one event. A longer one is a tool's input or output, which the runner can do without.
+	maxLine = 4 << 20
+	// maxText bounds the final message. Its end is kept, since the evidence block is there.
+	maxText    = 1 << 20
+	maxDenials = 20
+)
+
+// Transcript is what the runner keeps of a program's event stream.
+type Transcript struct {
+	// OnTool, which may be nil, hears of each tool call.
+	OnTool func(string)
+
+	Session string
+	// Text is the final message.
+	Text string
+	// Began says that the model answered at all. Ended says that the program announced the end of its work.
+	Began, Ended bool
+	// Error is the error that the program ended with, and ResetAt the end of a limit where it gave one.
+	Error   string
+	ResetAt time.Time
+	// Retrying is the error that the program is trying to get past, until the model answers again.
+	Retrying string
+	Usage    task.Usage
+	Denials  []string
+
+	// lastTool names the call that a refusal refers to, in streams that do not repeat it.
+	lastTool string
+}
+
+// toolInput has the spellings that the programs use for what a tool works on.
+type toolInput struct {
+	FilePath      string `json:"file_path"`
+	FilePathCamel string `json:"filePath"`
+	Path          string `json:"path"`
+	Command       string `json:"command"`
+	Pattern       string `json:"pattern"`
+}
+
+func (in toolInput) call(tool string) string {
+	subject := cmp.Or(in.FilePath, in.FilePathCamel, in.Command, in.Pattern, in.Path)
+	call := strings.TrimSpace(tool + " " + subject)
+	return strings.Clone(call[:min(len(call), 1000)])
+}
+
+func (t *Transcript) answered() { t.Began, t.Retrying = true, "" }
+
+func (t *Transcript) tool(call string) {
+	t.answered()
+	t.lastTool = call
+	if t.OnTool != nil {
+		t.OnTool(call)
+	}
+}
+
+func (t *Transcript) say(text string) {
+	t.answered()
+	t.Text = text[max(0, len(text)-maxText):]
+}
+
+func (t *Transcript) deny(call string) {
+	if len(t.Denials) < maxDenials && !slices.Contains(t.Denials, call) {
+		t.Denials = append(t.Denials, call)
+	}
+}
+
+// decode fills in what fits: a field whose type differs from one event to another must not cost the whole event.
+func decode[Event any](line []byte) (Event, bool) {
+	var event Event
+	err := json.Unmarshal(line, &event)
+	_, mismatch := errors.AsType[*json.UnmarshalTypeError](err)
+	return event, err == nil || mismatch
+}
+
+// Lines is a writer that hands on whole lines, and drops those that are too long to hold.
+type Lines struct {
+	Each    func(line []byte)
+	partial []byte
+	tooLong bool
+}
+
+func (l *Lines) Write(p []byte) (int, error) {
+	for piece := range bytes.Lines(p) {
+		if l.tooLong = l.tooLong || len(l.partial)+len(piece) > maxLine; !l.tooLong {
+			l.partial = append(l.partial, piece...)
+		}
+		if piece[len(piece)-1] == '\n' {
+			l.Flush()
+		}
+	}
+	return len(p), nil
+}
+
+// Flush hands on a last line that has no line end.
+func (l *Lines) Flush() {
+	if line := bytes.TrimSpace(l.partial); len(line) > 0 && !l.tooLong {
+		l.Each(line)
+	}
+	l.partial, l.tooLong = l.partial[:0], false
+}
+
+// Events returns the writer for a launch's standard output.
+func (a Adapter) Events(t *Transcript) *Lines {
+	return &Lines{Each: func(line []byte) {
+		if line[0] == '{' {
+			a.Read(t, line)
+		}
+	}}
+}
+
+// compact encodes settings, which are made of types that always encode.
+func compact[Settings any](settings Settings) string {
+	text, _ := json.Marshal(settings)
+	return string(text)
+}
