@@ -64,3 +64,51 @@ func (r *Repo) RunHook(ctx context.Context, hook Hook) error {
 	}
 	return err
 }
+
+// MessageHooks are the hooks that see a commit's message.
+func MessageHooks() []string { return []string{"prepare-commit-msg", "commit-msg"} }
+
+// CommitEnv is what git sets for the hooks of a commit.
+func (r *Repo) CommitEnv(c Checkout) ([]string, error) {
+	ident, err := r.At(c.Root).Run("var", "GIT_AUTHOR_IDENT")
+	name, rest, _ := strings.Cut(ident, " <")
+	email, date, _ := strings.Cut(rest, "> ")
+	return []string{
+		"GIT_INDEX_FILE=" + c.IndexFile(), "GIT_EDITOR=:",
+		"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email, "GIT_AUTHOR_DATE=@" + date,
+	}, err
+}
+
+// VetMessage passes a message through the user's message hooks, as for a merge of other if that is given, and returns
+// what they made of it. hook supplies the folder, the environment and the mark.
+func (r *Repo) VetMessage(ctx context.Context, c Checkout, hook Hook, message string, other Commit) (string, error) {
+	if !r.HasHook(MessageHooks()...) {
+		return message, nil
+	}
+	file, source := filepath.Join(c.GitDir, "COMMIT_EDITMSG"), "message"
+	if other != "" {
+		file, source = filepath.Join(c.GitDir, "MERGE_MSG"), "merge"
+		mergeHead := filepath.Join(c.GitDir, "MERGE_HEAD")
+		if err := writeLine(mergeHead, string(other)); err != nil {
+			return "", err
+		}
+		defer os.Remove(mergeHead)
+	}
+	if err := writeLine(file, strings.TrimRight(message, "\n")); err != nil {
+		return "", err
+	}
+	defer os.Remove(file)
+	for _, hook.Name = range MessageHooks() {
+		if hook.Args = []string{file}; hook.Name == "prepare-commit-msg" {
+			hook.Args = append(hook.Args, source)
+		}
+		if err := r.RunHook(ctx, hook); err != nil {
+			return "", err
+		}
+	}
+	vetted, err := os.ReadFile(file)
+	if err != nil {
+		return "", err
+	}
+	return r.At(c.Root).Input(string(vetted)).Run("stripspace")
+}

@@ -120,3 +120,11 @@ func (r *Repo) CheckIdentity() error {
 	}
 	return r.Git().Do("var", "GIT_COMMITTER_IDENT")
 }
+
+// Relative turns a path from the top of the repository into one from the folder that was opened.
+func (r *Repo) Relative(path string) string {
+	if inside, ok := strings.CutPrefix(path, r.Prefix); ok {
+		return inside
+	}
+	return strings.Repeat("../", strings.Count(r.Prefix, "/")) + path
+}

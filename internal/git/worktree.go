@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // This file writes the few files that make a folder a linked worktree, as gitrepository-layout(5) describes them.
@@ -76,16 +77,46 @@ func (r *Repo) linked() []Checkout {
 
 // Link makes the folder and its entry in the repository point at each other.
 func (c Checkout) Link() error {
-	dotGit := filepath.Join(c.Root, ".git")
-	if ReadLink(filepath.Join(c.GitDir, "gitdir")) != dotGit {
-		if err := replaceLine(filepath.Join(c.GitDir, "gitdir"), dotGit); err != nil {
-			return err
-		}
-	}
-	if firstLine(dotGit) == "gitdir: "+c.GitDir {
-		return nil
+	if err := c.Register(); err != nil || firstLine(filepath.Join(c.Root, ".git")) == "gitdir: "+c.GitDir {
+		return err
 	}
 	return c.writeDotGit()
+}
+
+// Register makes the repository's entry point at the folder.
+func (c Checkout) Register() error {
+	file, dotGit := filepath.Join(c.GitDir, "gitdir"), filepath.Join(c.Root, ".git")
+	if ReadLink(file) == dotGit {
+		return nil
+	}
+	return replaceLine(file, dotGit)
+}
+
+// Unregister removes a linked worktree's entry from the repository in one step.
+func (r *Repo) Unregister(c Checkout) error {
+	if filepath.Dir(c.GitDir) != filepath.Join(r.Common, "worktrees") {
+		return fmt.Errorf("%s is not a linked worktree", c.Root)
+	}
+	gone := filepath.Join(r.StateDir(), "drafts", rand.Text())
+	if err := os.MkdirAll(filepath.Dir(gone), 0o777); err != nil {
+		return err
+	}
+	if err := os.Rename(c.GitDir, gone); err != nil && exists(c.GitDir) {
+		return err
+	}
+	return os.RemoveAll(gone)
+}
+
+// Vanished returns the entries for worktrees directly in dir that have not been there for a while. One that is being
+// moved is missing for a moment too.
+func (r *Repo) Vanished(dir string) []Checkout {
+	missing := func(c Checkout) bool { return filepath.Dir(c.Root) == dir && !exists(c.Root) }
+	gone := slices.DeleteFunc(r.linked(), func(c Checkout) bool { return !missing(c) })
+	if len(gone) == 0 {
+		return nil
+	}
+	time.Sleep(200 * time.Millisecond)
+	return slices.DeleteFunc(r.linked(), func(c Checkout) bool { return !missing(c) || !slices.Contains(gone, c) })
 }
 
 func (c Checkout) writeDotGit() error {

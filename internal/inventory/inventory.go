@@ -39,16 +39,16 @@ func (s stamp) isFolder() bool { return s.mode&unix.S_IFMT == unix.S_IFDIR }
 
 // File is one entry of an inventory, or of a Difference.
 type File struct {
-	Path   string
-	Tag    Tag
-	Folder bool
+	Path         string
+	Tag          Tag
+	Folder, Link bool
 	// Perm is the permissions on record.
 	Perm uint32
 	now  stamp
 }
 
 func (e entry) file(dir string) File {
-	return File{Path: join(dir, e.name), Tag: e.tag, Folder: e.isFolder(), Perm: e.mode & 0o7777}
+	return File{Path: join(dir, e.name), Tag: e.tag, Folder: e.isFolder(), Link: e.mode&unix.S_IFMT == unix.S_IFLNK, Perm: e.mode & 0o7777}
 }
 
 // Difference says how a folder departs from its inventory. Each list is sorted by path.

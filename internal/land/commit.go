@@ -1,0 +1,141 @@
+package land
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"dojo/internal/config"
+	"dojo/internal/git"
+	"dojo/internal/proc"
+	"dojo/internal/task"
+)
+
+// Move takes a branch from Old to New. With the two equal, it only makes sure that the branch stays at Old meanwhile.
+type Move struct {
+	Repo     config.RepoName
+	Git      *git.Repo
+	Branch   git.Branch
+	Old, New git.Commit
+	// Staged says that New was made from the files of the branch's own checkout.
+	Staged bool
+}
+
+// ErrMoved says that someone moved a branch or switched to it meanwhile. Nothing has landed.
+var ErrMoved = errors.New("a target moved")
+
+func (m Move) update() git.Update { return git.Update{Ref: m.Branch.Ref(), Old: m.Old, New: m.New} }
+
+func (m Move) moved() bool {
+	tip, err := m.Git.Resolve(m.Branch.Ref())
+	return err == nil && tip != m.Old
+}
+
+// Commit makes the moves, in order, and calls landed after each. The caller holds the Locks and has written down its
+// intent. Every ref is locked and every checkout updated before the first ref moves, so that a failure up to then
+// leaves all repositories as they were.
+func Commit(moves []Move, reason string, landed func(Move) error) (err error) {
+	transactions, holders := make([]*git.Transaction, len(moves)), make([][]git.Checkout, len(moves))
+	defer func() {
+		aborted := each(moves, func(i int, _ Move) error { return transactions[i].Abort() })
+		if aborted != nil && !errors.Is(err, ErrMoved) {
+			err = errors.Join(err, aborted)
+		}
+	}()
+	err = each(moves, func(i int, m Move) (err error) {
+		transactions[i], holders[i], err = m.prepare(reason)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	err = each(moves, func(i int, m Move) error {
+		return m.blocked("its checkout could not be updated", transactions[i].Advance())
+	})
+	if err != nil {
+		return err
+	}
+	var unrecorded error
+	for i, m := range moves {
+		if m.Old == m.New {
+			continue
+		}
+		if err := transactions[i].Commit(); err != nil {
+			return m.blocked("it could not be moved", err)
+		}
+		// The intent says what happened here, so a failure to note it is no reason to leave the rest behind.
+		unrecorded = errors.Join(unrecorded, landed(m), m.catchUp(holders[i]))
+	}
+	return unrecorded
+}
+
+func (m Move) prepare(reason string) (*git.Transaction, []git.Checkout, error) {
+	holders, err := m.Git.Holders(m.Branch)
+	if err != nil {
+		return nil, nil, err
+	}
+	transaction, err := m.Git.PrepareMove(reason, m.update(), holders, m.Staged)
+	if err != nil && m.moved() {
+		return nil, nil, ErrMoved
+	}
+	if err != nil || m.Old == m.New {
+		return transaction, nil, m.blocked("it could not be locked", err)
+	}
+	// What preflight saw may have changed until now. git would overwrite an ignored file without a word.
+	now, err := m.Git.Holders(m.Branch)
+	if err != nil {
+		return transaction, nil, err
+	}
+	deltas, err := m.Git.Changes(m.Old, m.New)
+	inTheWay := func(c git.Checkout) bool { return !m.Staged && len(obstacles(c.Root, deltas)) > 0 }
+	if err == nil && (!slices.Equal(now, holders) || len(m.operations(now)) > 0 || slices.ContainsFunc(now, inTheWay)) {
+		err = ErrMoved
+	}
+	return transaction, holders, err
+}
+
+// catchUp serves a checkout that switched to the branch while its ref was locked, and so got the old files.
+func (m Move) catchUp(served []git.Checkout) error {
+	holders, err := m.Git.Holders(m.Branch)
+	for _, holder := range holders {
+		if !slices.Contains(served, holder) {
+			err = errors.Join(err, m.Git.Follow(holder, m.update()))
+		}
+	}
+	return err
+}
+
+func (m Move) blocked(what string, err error) error {
+	if err == nil {
+		return nil
+	}
+	failure := task.Fail(task.Blocked, m.Repo, "%s: %s: %v", m.Branch, what, err)
+	failure.Output = err.Error()
+	return failure
+}
+
+// PostMerge runs the user's post-merge hook wherever the branch is checked out.
+func PostMerge(ctx context.Context, m Move, mark proc.Mark) error {
+	if !m.Git.HasHook("post-merge") {
+		return nil
+	}
+	holders, err := m.Git.Holders(m.Branch)
+	for _, holder := range holders {
+		// Such hooks compare ORIG_HEAD with HEAD to see what came in.
+		err = errors.Join(err, m.Git.At(holder.Root).Do("update-ref", "ORIG_HEAD", string(m.Old)),
+			m.Git.RunHook(ctx, git.Hook{Name: "post-merge", Args: []string{"0"}, Dir: holder.Root, Mark: mark}))
+	}
+	return err
+}
+
+// each runs work for all moves at once, and returns every error, in order.
+func each(moves []Move, work func(int, Move) error) error {
+	errs := make([]error, len(moves))
+	var running sync.WaitGroup
+	for i, m := range moves {
+		running.Go(func() { errs[i] = work(i, m) })
+	}
+	running.Wait()
+	return errors.Join(errs...)
+}

@@ -1,0 +1,80 @@
+package workspace
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+)
+
+// SetAside moves the new files that the last Capture left out, the ignored ones above all, to where Reset spares them.
+func (w *Worktree) SetAside() error {
+	if w.last == nil {
+		return nil
+	}
+	captured := map[string]bool{}
+	for _, name := range w.last.paths {
+		for ; name != "." && !captured[name]; name = path.Dir(name) {
+			captured[name] = true
+		}
+	}
+	var errs []error
+	for _, f := range w.last.diff.Added {
+		if f.Tag < kept && w.submoduleOf(f.Path) == "" {
+			errs = append(errs, w.setAside(f.Path, captured))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (w *Worktree) setAside(name string, captured map[string]bool) error {
+	if !captured[name] {
+		to := filepath.Join(w.Aside, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o777), removeTree(to)); err != nil {
+			return err
+		}
+		if err := os.Rename(w.path(name), to); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	if !isFolder(w.path(name)) {
+		return nil
+	}
+	entries, err := os.ReadDir(w.path(name))
+	errs := []error{err}
+	for _, entry := range entries {
+		errs = append(errs, w.setAside(name+"/"+entry.Name(), captured))
+	}
+	return errors.Join(errs...)
+}
+
+// BringBack returns the files that were set aside, wherever their place is still free.
+func (w *Worktree) BringBack() error {
+	if !exists(w.Aside) {
+		return nil
+	}
+	return mergeInto(w.Aside, w.Root)
+}
+
+func mergeInto(from, to string) error {
+	if !exists(to) {
+		return os.Rename(from, to)
+	}
+	if !isFolder(from) || !isFolder(to) {
+		return nil
+	}
+	entries, err := os.ReadDir(from)
+	errs := []error{err}
+	for _, entry := range entries {
+		errs = append(errs, mergeInto(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())))
+	}
+	_ = os.Remove(from) // it stays if something in it had no place
+	return errors.Join(errs...)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}

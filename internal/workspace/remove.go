@@ -1,0 +1,74 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"dojo/internal/git"
+)
+
+// inBase fails unless the root is a real folder below the worktree base, with no link on the way.
+func (s Spec) inBase() error {
+	resolved, err := filepath.EvalSymlinks(s.Root)
+	if err != nil {
+		return err
+	}
+	if resolved != s.Root || !strings.HasPrefix(s.Root, s.Base+string(filepath.Separator)) {
+		return fmt.Errorf("%s leads out of the worktree base, to %s; dojo will not touch it, so remove the link yourself", s.Root, resolved)
+	}
+	return nil
+}
+
+// Remove deletes the worktree. Nothing else deletes one, and this does so only for a linked worktree under the base.
+func (w *Worktree) Remove() error {
+	if err := errors.Join(w.inBase(), w.ownsDotGit(true)); err != nil {
+		return err
+	}
+	trash, err := OpenPool(w.Base).trash(w.Root)
+	if err != nil {
+		return err
+	}
+	return errors.Join(forget(w.Git, w.checkout), removeTree(trash))
+}
+
+// Shelve keeps the worktree's files as a plain folder under the base, for what no ref can hold, and returns its path.
+func (w *Worktree) Shelve(name string) (string, error) {
+	shelf := filepath.Join(w.Base, "rescued", name+"-"+randomName())
+	if err := errors.Join(w.inBase(), os.MkdirAll(filepath.Dir(shelf), 0o777)); err != nil {
+		return "", err
+	}
+	if err := os.Rename(w.Root, shelf); err != nil {
+		return "", err
+	}
+	return shelf, errors.Join(os.Remove(filepath.Join(shelf, ".git")), forget(w.Git, w.checkout))
+}
+
+// forget removes the repository's entries for worktrees whose folders are gone.
+func forget(repo *git.Repo, entries ...git.Checkout) error {
+	var errs []error
+	for _, entry := range entries {
+		errs = append(errs, repo.Unregister(entry))
+	}
+	return errors.Join(errs...)
+}
+
+// RemoveScratch deletes a task's scratch folder.
+func RemoveScratch(dir string) error { return removeTree(dir) }
+
+// removeTree deletes without following links, also where a tool has made its folders read-only.
+func removeTree(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700) // the second attempt reports what still fails
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}
