@@ -1,0 +1,181 @@
+package docindex
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"go.yaml.in/yaml/v3"
+
+	"dojo/internal/frontmatter"
+	"dojo/internal/textfile"
+)
+
+const settingsFile = ".specdojo/index-config.yaml"
+
+type settings struct {
+	Locales []string `yaml:"locales"`
+	Nested  []struct {
+		File  string     `yaml:"file"`
+		Lists []nestedID `yaml:"collect_from"`
+	} `yaml:"nested_id_files"`
+}
+
+// nestedID says where a YAML file keeps entries that have ids of their own.
+type nestedID struct {
+	Field     string `yaml:"field"`
+	IDField   string `yaml:"id_field"`
+	PathField string `yaml:"path_field"`
+}
+
+// claim is one document's use of an id.
+type claim struct{ id, place, locale string }
+
+func readSettings(root string) (settings, error) {
+	var s settings
+	if err := DecodeFile(root, settingsFile, &s); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return settings{}, err
+	}
+	return s, nil
+}
+
+// scan reads every document below the folder, on all cores, and returns the claims by id in path order.
+func scan(root, folder string, s settings) (map[string][]claim, []error) {
+	files := documents(root, folder)
+	claims, errs := make([][]claim, len(files)), make([]error, len(files))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(files)); i = next.Add(1) - 1 {
+				claims[i], errs[i] = s.claimsIn(root, files[i])
+			}
+		})
+	}
+	workers.Wait()
+
+	found := make(map[string][]claim, len(files))
+	for i, file := range files {
+		locale, _, _ := strings.Cut(strings.TrimPrefix(file, folder+"/"), "/")
+		if !slices.Contains(s.Locales, locale) {
+			locale = ""
+		}
+		for _, c := range claims[i] {
+			if c.locale = locale; !slices.Contains(found[c.id], c) {
+				found[c.id] = append(found[c.id], c)
+			}
+		}
+	}
+	return found, slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+}
+
+// documents lists Markdown and YAML files. Links are not followed: their target is either listed or not the project's.
+func documents(root, folder string) []string {
+	entries, _ := os.ReadDir(filepath.Join(root, folder))
+	var files []string
+	for _, entry := range entries {
+		name := entry.Name()
+		switch file := path.Join(folder, name); {
+		case name[0] == '.', name == "node_modules", name == "dist", name == "out":
+		case name == "generated" && !strings.Contains("/"+folder+"/", "/controls/"): // the register's views have ids
+		case entry.IsDir():
+			files = append(files, documents(root, file)...)
+		case entry.Type().IsRegular() && (path.Ext(name) == ".md" || isYAML(name)):
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func (s settings) claimsIn(root, file string) ([]claim, error) {
+	data, err := textfile.Read(filepath.Join(root, file))
+	if err != nil {
+		return nil, err
+	}
+	if !isYAML(file) {
+		return markdownClaims(file, data)
+	}
+	var lists []nestedID
+	for _, nested := range s.Nested {
+		if path.Join(".", nested.File) == file {
+			lists = append(lists, nested.Lists...)
+		}
+	}
+	top, err := textfile.YAML(file, data)
+	if err != nil {
+		return nil, err
+	}
+	var claims []claim
+	if id := cmp.Or(idAt(top, "id"), idAt(top, "x-spec-meta", "id")); id != "" {
+		claims = append(claims, claim{id: id, place: file})
+	}
+	for _, list := range lists {
+		claims = append(claims, list.claims(file, top, strings.Split(list.Field, "."))...)
+	}
+	return claims, nil
+}
+
+func markdownClaims(file string, data []byte) ([]claim, error) {
+	front, _, ok := frontmatter.Split(data)
+	if !ok || !bytes.Contains(front, []byte("specdojo")) {
+		return nil, nil
+	}
+	// The blank line stands for the fence, so that a message gives the file's own line.
+	top, err := textfile.YAML(file, append([]byte("\n"), front...))
+	if err != nil {
+		return nil, err
+	}
+	if id := idAt(top, "specdojo", "id"); id != "" {
+		return []claim{{id: id, place: file}}, nil
+	}
+	return nil, nil
+}
+
+// claims follows the keys down from node, through every element of the lists on the way.
+func (n nestedID) claims(file string, node *yaml.Node, keys []string) []claim {
+	switch {
+	case node == nil:
+		return nil
+	case textfile.Resolve(node).Kind == yaml.SequenceNode:
+		var all []claim
+		for _, element := range textfile.Resolve(node).Content {
+			all = append(all, n.claims(file, element, keys)...)
+		}
+		return all
+	case len(keys) > 0:
+		return n.claims(file, textfile.Lookup(node, keys[0]), keys[1:])
+	}
+	key := cmp.Or(n.IDField, "id")
+	id := idAt(node, key)
+	if id == "" {
+		return nil
+	}
+	here := file + ":" + strconv.Itoa(textfile.Lookup(node, key).Line)
+	return []claim{{id: id, place: cmp.Or(textAt(node, cmp.Or(n.PathField, "path")), here)}}
+}
+
+func textAt(node *yaml.Node, keys ...string) string {
+	if node = textfile.Lookup(node, keys...); node == nil || node.ShortTag() != "!!str" {
+		return ""
+	}
+	return strings.TrimSpace(node.Value)
+}
+
+// idAt returns the value at keys if it has the form of a document id.
+func idAt(node *yaml.Node, keys ...string) string {
+	id := textAt(node, keys...)
+	if len(id) < 2 || id[0] < 'a' || strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789:_-") != "" {
+		return ""
+	}
+	return id
+}
