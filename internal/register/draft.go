@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"dojo/internal/frontmatter"
+	"dojo/internal/textfile"
 )
 
 // Draft is a new item, or changes to one, as a person types them. An empty field is left as it is, and "-" clears one.
@@ -42,10 +43,12 @@ const maxTitle = 1000
 
 // apply makes the draft's changes that are the same for new items and old ones.
 func (e *edit) apply(id string, d Draft) {
-	for _, text := range slices.Concat([]string{d.Title, d.Body, d.Description, d.SectionText}, d.Inputs) {
-		if !utf8.ValidString(text) {
-			e.refuse("the text is not UTF-8; convert it first")
-		}
+	// Half the limit on reading leaves room for CRLF line ends, and for what an agent adds.
+	if text := d.Title + d.Body + d.Description + d.SectionText + strings.Join(d.Inputs, ""); !utf8.ValidString(text) {
+		e.refuse("the text is not UTF-8; convert it first")
+	} else if text != "" && len(e.data)+len(text) > textfile.MaxSize/2 {
+		e.refuse("the item would be larger than %d MiB; put the text in a file of the project, and name that", textfile.MaxSize/2>>20)
+		return
 	}
 	if title := strings.TrimSpace(oneLine(d.Title)); utf8.RuneCountInString(title) > maxTitle {
 		e.refuse("the title is longer than %d characters; move the details to the description", maxTitle)

@@ -13,6 +13,7 @@ import (
 
 	"dojo/internal/config"
 	"dojo/internal/frontmatter"
+	"dojo/internal/redact"
 	"dojo/internal/task"
 )
 
@@ -126,6 +127,9 @@ func (h *history) add(e Event, changes []Change) {
 	h.pending += fmt.Sprintf("- v: 1\n  id: %s\n  ts: %q\n  action: %s\n  actor: %s\n  from_status: %s\n  to_status: %s\n  reason: %s\n  changes:\n",
 		e.ID, timestamp(e.At), e.Action, quote(e.Actor), from, e.To, quote(e.Reason))
 	for _, c := range changes {
+		// A pasted log may be one paragraph, and the history would hold it twice for every change.
+		const longest = 4000
+		c.From, c.To = redact.Cut(c.From, longest), redact.Cut(c.To, longest)
 		h.pending += fmt.Sprintf("    - field: %s\n      from: %s\n      to: %s\n", c.Field, quote(c.From), quote(c.To))
 	}
 	h.pending += link
@@ -150,10 +154,13 @@ func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // changes lists the fields that differ. For a new item, before is nil.
 func changes(before, after *Item, zone *time.Location) []Change {
-	var list []Change
+	var list, old []Change
+	if before != nil {
+		old = displayed(before, zone)
+	}
 	for i, change := range displayed(after, zone) {
-		if before != nil {
-			change.From = displayed(before, zone)[i].To
+		if old != nil {
+			change.From = old[i].To
 		}
 		if cmp.Or(change.From, none) != change.To {
 			list = append(list, change)

@@ -72,7 +72,7 @@ func parse(file string, data []byte) (*Item, []byte, error) {
 	it := &Item{
 		ID: idOfFile(path.Base(file)), Path: file, Issue: doc.Top.Get(issueKey).Text,
 		// Types are not checked, since SpecDojo keeps adding them; one that is unknown does not run.
-		Type:     Type(word(r.required("item_type"))),
+		Type:     Type(oneLine(word(r.required("item_type")))),
 		Status:   Status(r.oneOf("item_status", r.required("item_status"), statuses)),
 		Priority: r.oneOf("priority", r.text("priority"), priorities), Difficulty: r.oneOf("difficulty", r.text("difficulty"), difficulties),
 		Owner: r.text("owner"), RegisteredAt: r.text("registered_at"), Due: r.text("due_on"), CompletedAt: r.text("completed_at"),

@@ -102,7 +102,7 @@ func word(text string) string {
 
 // oneLine folds a person's text for a field. Unlike foreign text it is neither redacted nor cut.
 func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(redact.Printable(strings.ReplaceAll(text, "\r", "\n")), func(r rune) bool {
-		return r == ' ' || r == '\t' || r == '\n' || r == '\u2028' || r == '\u2029'
+	return strings.Join(strings.FieldsFunc(redact.Printable(text), func(r rune) bool {
+		return r == ' ' || r == '\t' || r == '\n'
 	}), " ")
 }
