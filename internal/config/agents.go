@@ -40,7 +40,7 @@ type Member struct {
 	Proficiency           string
 	// Priority is 999 where the file has none.
 	Priority        int
-	Model           string
+	Model, Effort   string
 	Mode, StageRole string
 	Command         string
 	// Confine is what `confine` in dojo.yaml says for this member, or nil where it says nothing.

@@ -24,10 +24,18 @@ func checkoutAt(dir string) (checkout, bool) {
 	return c, true
 }
 
-// checkoutOf returns the nearest working tree around a path.
+// repositoryAt is checkoutAt that also accepts a bare repository, as a product may be.
+func repositoryAt(dir string) (checkout, bool) {
+	if c, ok := checkoutAt(dir); ok {
+		return c, true
+	}
+	return checkout{dir, dir, dir}, exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects"))
+}
+
+// checkoutOf returns the nearest repository around a path.
 func checkoutOf(dir string) (checkout, bool) {
 	for dir := range upwards(dir) {
-		if c, ok := checkoutAt(dir); ok {
+		if c, ok := repositoryAt(dir); ok {
 			return c, true
 		}
 	}

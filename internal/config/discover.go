@@ -13,6 +13,10 @@ import (
 // ErrNoProject is what Load wraps where the folder belongs to no project.
 var ErrNoProject = errors.New("no project here")
 
+// ProjectFolder is where init puts the project when it is typed in the folder that holds the products.
+// Commands typed in that folder find it there.
+const ProjectFolder = "dojo-project"
+
 // place is where a project was found.
 type place struct {
 	// start is the folder that the search began in.
@@ -40,6 +44,11 @@ func discover(options Options) (place, error) {
 		if found.start = start; found.root != "" || err != nil {
 			return found, err
 		}
+	}
+	if beside := filepath.Join(start, ProjectFolder); isRoot(beside) {
+		found := rootAt(Resolve(beside))
+		found.start = start
+		return found, nil
 	}
 	return place{}, fmt.Errorf("%w: there is no %s in %s or above it; "+
 		"go to the project's folder, or make one with `dojo init <product>...`", ErrNoProject, ConfigFile, start)

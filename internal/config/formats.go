@@ -105,6 +105,7 @@ type dojoRepoFormat struct {
 	LockFiles     []string     `key:"lock_files" doc:"The files that install depends on."`
 	Allow         []string     `key:"allow" doc:"Patterns of paths that the agent may always write."`
 	Protect       []string     `key:"protect" doc:"Patterns of paths whose change needs approval; beats allow."`
+	NewFolders    bool         `key:"new_folders" doc:"The agent may add top-level folders. Protected paths stay protected."`
 	Fetch         bool         `key:"fetch" doc:"With branch-only: start from the target's freshly fetched upstream."`
 	CommitSubject Template     `key:"commit_subject" doc:"For project only: the subject of its commits."`
 }

@@ -96,6 +96,7 @@ type memberFormat struct {
 	Proficiency  string        `key:"proficiency" enum:"low normal high expert"`
 	Priority     int           `key:"priority" min:"1" doc:"The lowest is chosen first."`
 	Model        shape.Text    `key:"model"`
+	Effort       shape.Text    `key:"effort" doc:"The reasoning effort, where the provider has one."`
 	Mode         string        `key:"mode" enum:"edit review report"`
 	StageRole    string        `key:"stage_role" enum:"executor reporter"`
 	Command      shape.Text    `key:"command" doc:"A shell command, which gets the prompt on standard input."`

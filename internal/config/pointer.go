@@ -32,7 +32,7 @@ func (p *Project) Remember() {
 	}
 	data, _ := json.Marshal(pointer{p.Root, p.ID})
 	for _, repo := range p.Repos {
-		c, ok := checkoutAt(repo.Path)
+		c, ok := repositoryAt(repo.Path)
 		name := fmt.Sprintf("%s/%.8x.json", productPointers, sha256.Sum256(data))
 		if repo.Name == ProjectRepo {
 			c, ok = checkoutOf(repo.Path)
@@ -66,7 +66,7 @@ func ownersOf(product checkout) []pointer {
 		l.config = read[configFormat](l, ConfigFile, false)
 		// A file that cannot be parsed is better reported than passed over.
 		return !l.config.broken && !slices.ContainsFunc(l.declarations().products[p.Project], func(repo Repo) bool {
-			declared, ok := checkoutAt(repo.Path)
+			declared, ok := repositoryAt(repo.Path)
 			return ok && Resolve(declared.commonDir) == Resolve(product.commonDir)
 		})
 	})

@@ -95,7 +95,9 @@ type Repo struct {
 	Setup Setup
 	// Allow and Protect are doublestar patterns relative to Path.
 	Allow, Protect []string
-	Fetch          bool
+	// NewFolders lifts the scope rule against new top-level folders. Unlike Allow, it leaves protected paths protected.
+	NewFolders bool
+	Fetch      bool
 }
 
 // Setup says how a new worktree is made ready for work.

@@ -84,7 +84,8 @@ func (l *loader) member(file *shape.File, key string, entry memberFormat) Member
 		Agent: entry.Type == "agent", Disabled: entry.Disabled,
 		Roles: shape.Strings(entry.Roles), Capabilities: shape.Strings(entry.Capabilities),
 		Provider: entry.Provider, Proficiency: entry.Proficiency, Priority: cmp.Or(entry.Priority, 999),
-		Model: string(entry.Model), Mode: entry.Mode, StageRole: entry.StageRole, Command: string(entry.Command),
+		Model: string(entry.Model), Effort: string(entry.Effort),
+		Mode: entry.Mode, StageRole: entry.StageRole, Command: string(entry.Command),
 	}
 	if !member.Agent {
 		return member
@@ -106,10 +107,19 @@ func aliases(agents *Agents, file source[membersFormat], nicknames []string) {
 		if slices.Contains(nicknames, alias) || agents.Aliases[alias] != "" {
 			file.Problem(key+".nickname", "%q already names a member or an alias; choose another", alias)
 		}
-		if !slices.Contains(nicknames, nickname) {
-			file.Problem(key+".alias_of", "unknown member %q; %s", nickname, shape.Suggest(nickname, nicknames))
-		}
 		agents.Aliases[alias] = nickname
+	}
+	// An alias may stand for another alias. A chain that is longer than their number is a circle.
+	for i, entry := range file.value.Aliases {
+		nickname := string(entry.AliasOf)
+		for steps := len(agents.Aliases); steps > 0 && agents.Aliases[nickname] != ""; steps-- {
+			nickname = agents.Aliases[nickname]
+		}
+		if !slices.Contains(nicknames, nickname) {
+			file.Problem(shape.Index("aliases", i)+".alias_of", "%q does not lead to a member; %s",
+				entry.AliasOf, shape.Suggest(nickname, nicknames))
+		}
+		agents.Aliases[string(entry.Nickname)] = nickname
 	}
 }
 
