@@ -35,12 +35,9 @@ func setup(env *testscript.Env) error {
 	bed := testbed.At(setupT{env.T().(testing.TB), env}, env.WorkDir)
 	item := testbed.Item{ID: testbed.ItemID}
 	env.Values[storyKey{}] = &story{Bed: bed}
+	bed.Env = append(bed.Env, "ITEM="+item.ID, "ITEM_FILE="+testbed.Register+"/"+item.Stem()+".md",
+		"REGISTER="+testbed.Register, "EXECUTION="+testbed.Execution, "TASK="+bed.Path(testbed.TaskDir(item.ID)))
 	env.Vars = append(env.Vars, bed.Env...)
-	env.Setenv("ITEM", item.ID)
-	env.Setenv("ITEM_FILE", testbed.Register+"/"+item.Stem()+".md")
-	env.Setenv("REGISTER", testbed.Register)
-	env.Setenv("EXECUTION", testbed.Execution)
-	env.Setenv("TASK", bed.Path(testbed.TaskDir(item.ID)))
 	return nil
 }
 
