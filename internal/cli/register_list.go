@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -38,18 +39,11 @@ func (a *app) registerList() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		problems := make([]string, len(broken))
-		for i, err := range broken {
-			problems[i] = err.Error()
-		}
 		// These come last, where a long list does not push them out of sight.
 		defer a.warnOfItems(broken...)
 		switch {
 		case a.json:
-			return a.printJSON(struct {
-				Items    []register.Live `json:"items"`
-				Problems []string        `json:"problems"`
-			}{items, problems})
+			return a.printItemsJSON(items, broken)
 		case len(all) == 0:
 			fmt.Fprintln(a.stdout, "No items. Add one with `dojo register add \"<title>\"`.")
 		case len(items) == 0:
@@ -60,6 +54,30 @@ func (a *app) registerList() *cobra.Command {
 		return nil
 	}
 	return cmd
+}
+
+// printItemsJSON puts each item on one line, since indenting thousands takes as long as reading them.
+func (a *app) printItemsJSON(items []register.Live, broken []error) error {
+	out := bufio.NewWriterSize(a.stdout, 64<<10)
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	problems := make([]string, len(broken))
+	for i, err := range broken {
+		problems[i] = err.Error()
+	}
+	fmt.Fprint(out, `{"items": [`)
+	for i, it := range items {
+		if i > 0 {
+			fmt.Fprint(out, ",")
+		}
+		if err := encoder.Encode(it); err != nil {
+			return err
+		}
+	}
+	fmt.Fprint(out, `], "problems": `)
+	err := encoder.Encode(problems)
+	fmt.Fprintln(out, "}")
+	return cmp.Or(err, out.Flush())
 }
 
 func (a *app) printItems(items []register.Live) error {

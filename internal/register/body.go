@@ -75,17 +75,22 @@ func outline(body []byte) (title, section, paragraph line) {
 	return title, section, paragraph
 }
 
-// summarize returns an item's title and description.
-func summarize(body []byte, id string) (title, description string) {
-	heading, _, paragraph := outline(body)
-	title = string(heading.text)
+func titleOf(body []byte, id string) string {
+	heading, _, _ := outline(body)
+	title := string(heading.text)
 	if end := strings.IndexAny(title+" ", " \t\u3000"); strings.EqualFold(strings.TrimSuffix(word(title[:end]), ":"), id) {
-		title = strings.TrimSpace(title[end:])
+		title = title[end:]
 	}
-	if description = oneLine(string(body[paragraph.start:paragraph.end])); description == none || strings.HasPrefix(description, undecided) {
-		description = ""
+	return strings.TrimSpace(oneLine(title))
+}
+
+func descriptionOf(body []byte) string {
+	_, _, paragraph := outline(body)
+	text := oneLine(string(body[paragraph.start:paragraph.end]))
+	if text == none || strings.HasPrefix(text, undecided) {
+		return ""
 	}
-	return oneLine(title), description
+	return text
 }
 
 // splice puts text, which has LF line ends, in place of a span of the body of a file.

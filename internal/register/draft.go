@@ -155,7 +155,9 @@ func (e *edit) setList(key string, texts []string, clean func(string) (string, e
 			}
 			continue
 		}
-		if entry, err := clean(text); err != nil {
+		if entry, err := clean(text); text == "" {
+			e.refuse("%s: a value is empty; use - to clear the list", key)
+		} else if err != nil {
 			e.refuse("%s: %w", key, err)
 		} else if !slices.Contains(list, entry) {
 			list = append(list, entry)

@@ -151,6 +151,7 @@ func TestRefusedDraftsWriteNothing(t *testing.T) {
 		"the priority":       {Priority: "urgent"},
 		"the due date":       {Due: "2026-02-30"},
 		"targets:":           {Targets: []string{"api:../x"}},
+		"a value is empty":   {Targets: []string{""}},
 		"no such item":       {DependsOn: []string{"PJR-ZZZZ"}},
 		"needs a --target":   {Approach: "freeform"},
 		"needs a --track":    {Type: "epic"},

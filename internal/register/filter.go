@@ -74,16 +74,12 @@ func Select(p *config.Project, f Filter) ([]string, error) {
 	if err := Configured(p.Paths); err != nil {
 		return nil, err
 	}
-	items, broken := List(p)
+	// Going by the files alone keeps an interrupted item among the open ones, where a resume finds it.
+	all, broken := collect(p, func(it *Item) Live { return Live{Item: it} })
 	for _, err := range broken {
 		if f.Broken != nil {
 			f.Broken(err)
 		}
-	}
-	// Going by the files alone keeps an interrupted item among the open ones, where a resume finds it.
-	all := make([]Live, len(items))
-	for i := range items {
-		all[i].Item = &items[i]
 	}
 	picked, err := f.Apply(all)
 	ids := make([]string, len(picked))

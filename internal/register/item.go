@@ -14,12 +14,10 @@ import (
 
 // Item is one entry of the register. Its JSON is what `register list --json` prints.
 type Item struct {
-	ID     string `json:"id"`
-	Title  string `json:"title"`
-	Type   Type   `json:"type"`
-	Status Status `json:"status"`
-	// Description is the first paragraph of the first section, on one line.
-	Description  string `json:"description,omitempty"`
+	ID           string `json:"id"`
+	Title        string `json:"title"`
+	Type         Type   `json:"type"`
+	Status       Status `json:"status"`
 	Priority     string `json:"priority,omitempty"`
 	Difficulty   string `json:"difficulty,omitempty"`
 	Owner        string `json:"owner,omitempty"`
@@ -40,8 +38,10 @@ type Item struct {
 	Issue string `json:"issue,omitempty"`
 	// Path is a slash path relative to the project's root.
 	Path string `json:"path"`
-	// Body is the Markdown after the frontmatter, with LF line ends. List leaves it empty.
-	Body string `json:"body,omitempty"`
+	// Body is the Markdown after the frontmatter, with LF line ends, and Description the first paragraph of its first
+	// section, on one line. List leaves both empty.
+	Description string `json:"description,omitempty"`
+	Body        string `json:"body,omitempty"`
 }
 
 // issueKey is a top-level key, since SpecDojo allows no foreign ones under its own.
@@ -84,10 +84,10 @@ func parse(file string, data []byte) (*Item, []byte, error) {
 	if doc.Meta.Get("due_on").Kind == frontmatter.Null {
 		it.Due = none
 	}
-	if id := r.text("id"); id != "" && !strings.HasSuffix(word(id), ":"+word(stem(file))) {
-		r.fail("id", "%q does not match the file's name; make it end in %q", id, ":"+stem(file))
+	if id, own := r.text("id"), ":"+stem(file); id != "" && !strings.HasSuffix(id, own) && !strings.HasSuffix(word(id), word(own)) {
+		r.fail("id", "%q does not match the file's name; make it end in %q", id, own)
 	}
-	if it.Title, it.Description = summarize(doc.Body, it.ID); it.Title == "" {
+	if it.Title = titleOf(doc.Body, it.ID); it.Title == "" {
 		it.Title = it.topic()
 	}
 	return it, doc.Body, r.err

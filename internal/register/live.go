@@ -1,8 +1,6 @@
 package register
 
 import (
-	"sync"
-
 	"dojo/internal/config"
 	"dojo/internal/git"
 	"dojo/internal/journal"
@@ -29,29 +27,39 @@ func WithRun(it *Item, run journal.Summary) Live {
 		return Live{Item: it}
 	}
 	live := Live{it, &LatestRun{run.Status, run.Stage, run.Cause}}
-	now := *it
+	var status Status
+	var reason string
 	switch {
 	case it.Status.Terminal():
 		return live
 	case run.Status == journal.Running, run.Status == journal.Interrupted:
-		now.Status, now.BlockReason = InProgress, ""
+		status = InProgress
 	case !run.Unrecorded:
 		return live
 	case run.Status == journal.Waiting:
-		now.Status, now.BlockReason = Waiting, run.Reason
+		status, reason = Waiting, run.Reason
 	case run.Status == journal.Landed:
-		now.Status, now.BlockReason = InReview, ""
+		status = InReview
 	default:
-		now.Status, now.BlockReason = Open, ""
+		status = Open
 	}
-	live.Item = &now
+	now := *it
+	now.Status, now.BlockReason, live.Item = status, reason, &now
 	return live
 }
 
-// runs returns the project's run state. Outside a repository there is none.
-func runs(p *config.Project) (journal.Store, bool) {
-	common, err := git.CommonDir(p.Root)
-	return journal.Open(common, p.ID), err == nil
+// joiner returns a function that joins an item with its latest run. A closed item is past caring about runs, and a
+// run state that cannot be read must not hide its item; `exec status` reports that.
+func joiner(p *config.Project) func(*Item) Live {
+	common, outside := git.CommonDir(p.Root)
+	store := journal.Open(common, p.ID)
+	return func(it *Item) Live {
+		if outside != nil || it.Status.Terminal() {
+			return Live{Item: it}
+		}
+		run, _ := store.Summary(it.ID)
+		return WithRun(it, run)
+	}
 }
 
 // FindLive is Find with the item's latest run.
@@ -60,36 +68,8 @@ func FindLive(p *config.Project, id string) (Live, error) {
 	if err != nil {
 		return Live{}, err
 	}
-	var run journal.Summary
-	if store, ok := runs(p); ok {
-		// A run state that cannot be read must not hide the item; `exec status` reports it.
-		run, _ = store.Summary(it.ID)
-	}
-	return WithRun(it, run), nil
+	return joiner(p)(it), nil
 }
 
 // ListLive is List with each item's latest run.
-func ListLive(p *config.Project) ([]Live, []error) {
-	latest := map[string]journal.Summary{}
-	var unreadable error
-	var group sync.WaitGroup
-	group.Go(func() {
-		if store, ok := runs(p); ok {
-			var all []journal.Summary
-			all, unreadable = store.List()
-			for _, run := range all {
-				latest[run.Item] = run
-			}
-		}
-	})
-	items, errs := List(p)
-	group.Wait()
-	if unreadable != nil {
-		errs = append(errs, unreadable)
-	}
-	live := make([]Live, len(items))
-	for i := range items {
-		live[i] = WithRun(&items[i], latest[items[i].ID])
-	}
-	return live, errs
-}
+func ListLive(p *config.Project) ([]Live, []error) { return collect(p, joiner(p)) }

@@ -3,6 +3,7 @@ package register
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -68,7 +69,7 @@ func (f *folder) abs(file string) string { return filepath.Join(f.root, filepath
 func (f *folder) file(id string) (string, error) {
 	switch names := f.names[id]; len(names) {
 	case 0:
-		return "", task.BadInput("%s: %w in %s; see `dojo register list`", id, errNoItem, f.dir)
+		return "", task.BadInput("%s: %w, since %s has no %s-<topic>.md; see `dojo register list`", id, errNoItem, f.dir, strings.ToLower(id))
 	case 1:
 		return path.Join(f.dir, names[0]), nil
 	default:
@@ -79,14 +80,14 @@ func (f *folder) file(id string) (string, error) {
 
 // read returns a file's bytes as they are, which an edit needs. The buffer is reused.
 func (f *folder) read(file string, buffer *bytes.Buffer) ([]byte, error) {
-	// Not blocking means that a named pipe cannot hang a listing, and saves the runtime four calls for each file.
+	// Not blocking means that a named pipe cannot hang the open, and saves the runtime four calls for each file.
 	in, err := os.OpenFile(f.abs(file), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer in.Close()
 	buffer.Reset()
-	if _, err := buffer.ReadFrom(&io.LimitedReader{R: in, N: textfile.MaxSize + 1}); err != nil {
+	if _, err := buffer.ReadFrom(io.LimitReader(in, textfile.MaxSize+1)); err != nil {
 		return nil, err
 	}
 	data := buffer.Bytes()
@@ -116,6 +117,7 @@ func parseWhole(file string, data []byte) (*Item, error) {
 	if err != nil {
 		return nil, &task.InputError{Err: err}
 	}
+	it.Description = descriptionOf(body)
 	it.Body = strings.TrimLeft(strings.ReplaceAll(string(body), "\r\n", "\n"), "\n")
 	return it, nil
 }
@@ -145,39 +147,63 @@ func Find(p *config.Project, id string) (*Item, error) {
 
 // List returns the items by id, and an error for each one that cannot be read.
 func List(p *config.Project) ([]Item, []error) {
+	return collect(p, func(it *Item) Item { return *it })
+}
+
+// collect reads all items, on every core, and returns what view makes of each.
+func collect[T any](p *config.Project, view func(*Item) T) ([]T, []error) {
 	f, err := openFolder(p.Root, p.Paths)
 	if err != nil {
 		return nil, []error{err}
 	}
 	ids := slices.Sorted(maps.Keys(f.names))
-	items, errs := make([]Item, len(ids)), make([]error, len(ids))
+	views, errs := make([]T, len(ids)), make([]error, len(ids))
 	var group sync.WaitGroup
 	workers := runtime.GOMAXPROCS(0)
 	for worker := range workers {
 		group.Go(func() {
 			var buffer bytes.Buffer
 			for i := worker; i < len(ids); i += workers {
-				items[i], errs[i] = f.brief(ids[i], &buffer)
+				var it *Item
+				if it, errs[i] = f.brief(ids[i], &buffer); errs[i] == nil {
+					views[i] = view(it)
+				}
 			}
 		})
 	}
 	group.Wait()
-	return slices.DeleteFunc(items, func(it Item) bool { return it.ID == "" }),
-		slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+	good := views[:0]
+	for i, err := range errs {
+		if err == nil {
+			good = append(good, views[i])
+		}
+	}
+	return good, slices.DeleteFunc(append(errs, f.unmigrated()), func(err error) bool { return err == nil })
 }
 
-func (f *folder) brief(id string, buffer *bytes.Buffer) (Item, error) {
+// unmigrated fails if there are items that exist only as rows of the table that early SpecDojo kept.
+func (f *folder) unmigrated() error {
+	file := path.Join(f.dir, "pjr-index.md")
+	table, _ := f.read(file, new(bytes.Buffer))
+	for row := range strings.Lines(string(table)) {
+		if cells := strings.SplitN(row, "|", 3); len(cells) == 3 && strings.Contains(cells[1], idPrefix) {
+			if id, err := ParseID(cells[1]); err == nil && len(f.names[id]) == 0 {
+				return fmt.Errorf("%s: %s is only a row of this table; run `specdojo register migrate` to give such items their files", file, id)
+			}
+		}
+	}
+	return nil
+}
+
+func (f *folder) brief(id string, buffer *bytes.Buffer) (*Item, error) {
 	file, err := f.file(id)
 	if err != nil {
-		return Item{}, err
+		return nil, err
 	}
 	data, err := f.read(file, buffer)
 	if err != nil {
-		return Item{}, err
+		return nil, err
 	}
 	it, _, err := parse(file, data)
-	if err != nil {
-		return Item{}, err
-	}
-	return *it, nil
+	return it, err
 }

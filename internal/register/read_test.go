@@ -99,6 +99,14 @@ func TestUnknownAndDuplicateItems(t *testing.T) {
 	s.wantRefusal(err, "PJR-00A1-copy.md and pjr-00a1-wish-list.md have the same id")
 }
 
+func TestItemsThatAreOnlyTableRowsAreNotPassedOverInSilence(t *testing.T) {
+	s := newShop(t)
+	s.write("docs/items/pjr-index.md", "| ID | Title |\n|---|---|\n| PJR-00A1 | a |\n| PJR-0007 | b |\n")
+	items, errs := List(s.Project)
+	want(t, len(items), 1)
+	wantIn(t, fmt.Sprint(errs), "PJR-0007", "specdojo register migrate")
+}
+
 func TestIsItemFile(t *testing.T) {
 	paths := newShop(t).Paths
 	want(t, IsItemFile(paths, firstFile), true)

@@ -78,8 +78,8 @@ func TestRecordWritesOnlyTheStagedCopy(t *testing.T) {
 }
 
 func TestStatusFields(t *testing.T) {
-	fields := func(old, new string) string {
-		text, err := StatusFields([]byte(strings.Replace(cleanItem, old, new, 1)))
+	fields := func(from, to string) string {
+		text, err := StatusFields([]byte(strings.Replace(cleanItem, from, to, 1)))
 		if err != nil {
 			return "broken"
 		}

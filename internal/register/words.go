@@ -83,6 +83,9 @@ func among(text, choices string) bool {
 
 // choose returns the choice that text spells. Empty text stays empty.
 func choose(text, choices string) (string, error) {
+	if text == "" || among(text, choices) {
+		return text, nil
+	}
 	if chosen := word(text); chosen == "" || among(chosen, choices) {
 		return chosen, nil
 	}
