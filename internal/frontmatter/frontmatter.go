@@ -16,7 +16,7 @@ const namespace = "specdojo"
 const byteOrderMark = "\uFEFF"
 
 func noFrontmatter(name string) error {
-	return fmt.Errorf("%s:1: no frontmatter; the file must start with a line of `---`, and another must end the YAML", name)
+	return fmt.Errorf("%s:1: no frontmatter; the file must start with YAML between two lines of `---`, and its lines end in LF or CRLF", name)
 }
 
 // Doc is a parsed Markdown file.

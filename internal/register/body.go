@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 
 	"dojo/internal/frontmatter"
 )
@@ -78,7 +79,7 @@ func outline(body []byte) (title, section, paragraph line) {
 func titleOf(body []byte, id string) string {
 	heading, _, _ := outline(body)
 	title := string(heading.text)
-	if end := strings.IndexAny(title+" ", " \t\u3000"); strings.EqualFold(strings.TrimSuffix(word(title[:end]), ":"), id) {
+	if end := strings.IndexFunc(title+" ", unicode.IsSpace); strings.EqualFold(strings.TrimSuffix(word(title[:end]), ":"), id) {
 		title = title[end:]
 	}
 	return strings.TrimSpace(oneLine(title))

@@ -43,10 +43,14 @@ const maxTitle = 1000
 
 // apply makes the draft's changes that are the same for new items and old ones.
 func (e *edit) apply(id string, d Draft) {
+	size := 0
+	for _, text := range append([]string{d.Title, d.Body, d.Description, d.SectionText}, d.Inputs...) {
+		if size += len(text); !utf8.ValidString(text) {
+			e.refuse("the text is not UTF-8; convert it first")
+		}
+	}
 	// Half the limit on reading leaves room for CRLF line ends, and for what an agent adds.
-	if text := d.Title + d.Body + d.Description + d.SectionText + strings.Join(d.Inputs, ""); !utf8.ValidString(text) {
-		e.refuse("the text is not UTF-8; convert it first")
-	} else if text != "" && len(e.data)+len(text) > textfile.MaxSize/2 {
+	if size > 0 && len(e.data)+size > textfile.MaxSize/2 {
 		e.refuse("the item would be larger than %d MiB; put the text in a file of the project, and name that", textfile.MaxSize/2>>20)
 		return
 	}

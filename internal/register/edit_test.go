@@ -174,14 +174,14 @@ func TestUpdate(t *testing.T) {
 	s := newShop(t)
 	crlf := func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }
 	s.write(firstFile, crlf(cleanItem))
-	s.update(first, Draft{Title: "Lists", Description: "New.", Priority: "low", Targets: []string{"-"}, Section: "result", SectionText: "### Done\n\nAll.\n"})
+	s.update(Draft{Title: "Lists", Description: "New.", Priority: "low", Targets: []string{"-"}, Section: "result", SectionText: "### Done\n\nAll.\n"})
 	edited := strings.NewReplacer("Keep a wish list", "Lists", "Shoppers save things\nfor later.", "New.", "high", "low",
 		"  targets:\n    - api:src/wish.go\n", "", "\n-\n", "\n### Done\n\nAll.\n").Replace(cleanItem)
 	want(t, s.read(firstFile), crlf(edited))
-	want(t, len(s.update(first, Draft{Priority: "low", Description: "New."}).Files), 0)
+	want(t, len(s.update(Draft{Priority: "low", Description: "New."}).Files), 0)
 
-	s.update(first, Draft{Body: "New.\n\n## Steps\n\nOne."})
-	s.update(first, Draft{Body: "Short."})
+	s.update(Draft{Body: "New.\n\n## Steps\n\nOne."})
+	s.update(Draft{Body: "Short."})
 	want(t, s.read(firstFile), crlf(strings.Replace(edited, "New.\n\nA second paragraph.", "Short.", 1)))
 	want(t, s.actions(first), "add update update update")
 }
@@ -191,7 +191,7 @@ func TestANewTopicTakesItsLinksAlong(t *testing.T) {
 	const links = "[[shop:pjr-00a1-wish-list]] [[shop:pjr-00a1-wish-list|it]] [[shop:pjr-00a1-wish-list-2]]\n"
 	s.write("docs/guide.md", links)
 	s.write("docs/runs/plan.md", links)
-	s.update(first, Draft{Topic: "lists"})
+	s.update(Draft{Topic: "lists"})
 	want(t, s.find(first).Path, "docs/items/pjr-00a1-lists.md")
 	want(t, s.read("docs/guide.md"), "[[shop:pjr-00a1-lists]] [[shop:pjr-00a1-lists|it]] [[shop:pjr-00a1-wish-list-2]]\n")
 	want(t, s.read("docs/runs/plan.md"), links)

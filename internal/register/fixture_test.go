@@ -128,9 +128,9 @@ func (s shop) move(id string, t Transition) {
 	s.must(err)
 }
 
-func (s shop) update(id string, d Draft) *Result {
+func (s shop) update(d Draft) *Result {
 	s.t.Helper()
-	result, err := Update(s.t.Context(), s.Project, id, d)
+	result, err := Update(s.t.Context(), s.Project, first, d)
 	s.must(err)
 	return result
 }

@@ -172,23 +172,25 @@ func collect[T any](p *config.Project, view func(*Item) T) ([]T, []error) {
 		})
 	}
 	group.Wait()
-	good := views[:0]
+	good, broken := views[:0], f.unmigrated()
 	for i, err := range errs {
 		if err == nil {
 			good = append(good, views[i])
+		} else {
+			broken = append(broken, err)
 		}
 	}
-	return good, slices.DeleteFunc(append(errs, f.unmigrated()), func(err error) bool { return err == nil })
+	return good, broken
 }
 
-// unmigrated fails if there are items that exist only as rows of the table that early SpecDojo kept.
-func (f *folder) unmigrated() error {
+// unmigrated reports the first of the items that exist only as rows of the table that early SpecDojo kept.
+func (f *folder) unmigrated() []error {
 	file := path.Join(f.dir, "pjr-index.md")
 	table, _ := f.read(file, new(bytes.Buffer))
 	for row := range strings.Lines(string(table)) {
 		if cells := strings.SplitN(row, "|", 3); len(cells) == 3 && strings.Contains(cells[1], idPrefix) {
 			if id, err := ParseID(cells[1]); err == nil && len(f.names[id]) == 0 {
-				return fmt.Errorf("%s: %s is only a row of this table; run `specdojo register migrate` to give such items their files", file, id)
+				return []error{fmt.Errorf("%s: %s is only a row of this table; run `specdojo register migrate` to give such items their files", file, id)}
 			}
 		}
 	}

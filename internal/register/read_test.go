@@ -37,7 +37,7 @@ func TestAnItemMeansTheSameHoweverItIsSaved(t *testing.T) {
 		"quoting":      swap(": open", ": 'open'", "item_type: todo", `"item_type": "to\x64o"`, `"2026-03-02T20:00:00Z"`, "2026-03-02T20:00:00Z"),
 		"wide indent":  swap("\n    -", "\n    -", "\n  ", "\n    ", "---\n", "--- \n"),
 		"one target":   swap("targets:\n    -", "targets:"),
-		"case":         swap("shop:pjr-00a1", "shop:PJR-00A1", "# PJR-00A1", "# pjr-00a1", ": open", ": Open"),
+		"case":         swap("shop:pjr-00a1", "shop:PJR-00A1", "# PJR-00A1", "# pjr-00a1\u00a0", ": open", ": Open"),
 		"full width":   swap("# PJR-00A1 ", "#\u3000ＰＪＲ－００Ａ１\u3000", ": todo", ": ｔｏｄｏ\u3000", ": high", ": ｈｉｇｈ"),
 		"anchors":      swap("specdojo:\n", "usual: &usual {item_status: open}\nspecdojo:\n  <<: *usual\n", "  item_status: open\n", ""),
 		"flow": swap(front, `specdojo: {id: "shop:pjr-00a1-wish-list", item_type: todo, item_status: open,

@@ -43,7 +43,7 @@ func TestTask(t *testing.T) {
 func TestRecordWritesOnlyTheStagedCopy(t *testing.T) {
 	checkout, staged := newShop(t), newShop(t)
 	work := task.Task{ID: first}
-	staged.update(first, Draft{Topic: "renamed"})
+	staged.update(Draft{Topic: "renamed"})
 	matched, _ := path.Match(Inputs(checkout.Project, work)[0], staged.find(first).Path)
 	want(t, matched, true)
 	want(t, Inputs(checkout.Project, work)[1], firstTrail)
