@@ -111,6 +111,8 @@ linters:
             - {pkg: dojo/internal/testbed, desc: the test bed is not shipped}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {path: _test\.go, linters: [unparam]}
 
 formatters:
   enable: [gofmt, goimports]

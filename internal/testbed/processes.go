@@ -47,7 +47,7 @@ func (b *Bed) Await(path string) {
 // Until waits for a condition.
 func (b *Bed) Until(what string, holds func() bool) {
 	b.T.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(patience / 4); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.T.Fatalf("gave up waiting until %s", what)
 		}
