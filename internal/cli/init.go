@@ -1,5 +1,156 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
 
-func (a *app) initCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"mvdan.cc/sh/v3/syntax"
+
+	"dojo/internal/config"
+	"dojo/internal/scaffold"
+)
+
+func (a *app) initCommands() []*cobra.Command {
+	var options scaffold.Options
+	var yes bool
+	cmd := &cobra.Command{
+		Use:   "init [[<name>=]<repo path>...]",
+		Short: "Set up a project around your repositories, or add some to it",
+		Long: `Set up a project: a small repository that holds the work items, the records and the settings.
+init declares each product, finds its test, lint and build commands, and finds the coding agents on PATH.
+Run it again to add products; what the files already say is kept. It changes no product's files.
+
+On a terminal it asks before each choice. With --yes, or without a terminal, it takes its proposals.`,
+		Example: `  mkdir shop && cd shop
+  dojo init ../api ../web
+  dojo init mobile=../ios-app --strategy merge --allow-manifests
+  dojo init --agent-command 'my-agent --headless'`,
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&yes, "yes", "y", false, "take every proposal without asking")
+	flags.StringVar(&options.Root, "dir", "", "put the project in this `folder` instead of the current one")
+	flags.StringVar((*string)(&options.Language), "language", "", "`en` or ja, for the headings of items and results (default en)")
+	flags.StringArrayVar(&options.Strategies, "strategy", nil,
+		"how work lands, as `[repo=]how`: merge, ff or branch-only (default branch-only with a remote, else merge)")
+	flags.StringArrayVar(&options.IntegrationBranches, "integration-branch", nil,
+		"always land on this branch, as `[repo=]branch` (default the branch that is checked out at each run)")
+	flags.StringVar(&options.Agent, "agent", "", "use this `agent`: claude, codex, opencode, gemini, copilot or antigravity (default all on PATH)")
+	flags.StringVar(&options.AgentCommand, "agent-command", "", "use this shell `command` as the agent; it gets the task on standard input")
+	flags.BoolVar(&options.DryRun, "dry-run", false, "show what would be set up, and change nothing")
+	flags.Bool("checks", true, "assign the test, lint and build commands that are found")
+	flags.Bool("allow-manifests", false, "let the agent change package.json, go.mod and the like without approval")
+	flags.Bool("commit", true, "commit the settings")
+	answered := func(name string) *bool {
+		if value, _ := flags.GetBool(name); flags.Changed(name) {
+			return &value
+		}
+		return nil
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options.Products, options.Project = args, a.project
+		options.Checks, options.AllowManifests, options.Commit = answered("checks"), answered("allow-manifests"), answered("commit")
+		if in, ok := a.stdin.(*os.File); ok && !yes && !a.json && term.IsTerminal(int(in.Fd())) {
+			options.Ask = a.interview(cmd.Context())
+		}
+		result, err := scaffold.Init(options)
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return a.printJSON(result)
+		}
+		a.printInit(result, options.DryRun)
+		return nil
+	}
+	return []*cobra.Command{cmd}
+}
+
+// interview asks on the terminal. Enter takes the proposal, and a choice's first letters are enough.
+func (a *app) interview(ctx context.Context) func(scaffold.Question) (string, error) {
+	input := bufio.NewScanner(a.stdin)
+	return func(question scaffold.Question) (string, error) {
+		fmt.Fprintln(a.stderr, question.Text)
+		for {
+			fmt.Fprintf(a.stderr, "  %s [%s]: ", strings.Join(question.Choices, ", "), question.Choices[0])
+			// A read cannot be cancelled, and Ctrl-C must not wait for Enter.
+			scanned := make(chan bool, 1)
+			go func() { scanned <- input.Scan() }()
+			select {
+			case <-ctx.Done():
+				return "", ctx.Err()
+			case ok := <-scanned:
+				if !ok {
+					return "", errors.New("no answer, so nothing was changed; --yes takes the proposals")
+				}
+			}
+			answer := strings.ToLower(strings.TrimSpace(input.Text()))
+			meant := slices.DeleteFunc(slices.Clone(question.Choices), func(choice string) bool { return !strings.HasPrefix(choice, answer) })
+			if answer == "" || len(meant) == 1 {
+				return meant[0], nil
+			}
+		}
+	}
+}
+
+func (a *app) printInit(result *scaffold.Result, dryRun bool) {
+	say := func(format string, args ...any) { fmt.Fprintf(a.stdout, format+"\n", args...) }
+	say("Project %s in %s", result.Project, result.Root)
+	for _, repo := range result.Repos {
+		say("\n%s (%s)\n  lands      %s", repo.Name, repo.Path, howItLands(repo))
+		for _, check := range repo.Checks {
+			say("  check      %s", check)
+		}
+		if manifests := strings.ReplaceAll(strings.Join(slices.Concat(repo.Allow, repo.Protect), ", "), "**/", ""); repo.Allow != nil {
+			say("  manifests  %s may change without approval", manifests)
+		} else if manifests != "" {
+			say("  manifests  a change to %s waits for your approval", manifests)
+		}
+	}
+	if len(result.Agents) > 0 {
+		say("\nAgents: %s", strings.Join(result.Agents, ", then "))
+	}
+	switch files := strings.Join(result.Files, ", "); {
+	case files == "":
+		say("\nNothing to add.")
+	case dryRun:
+		say("\nWould write %s.", files)
+	case result.Commit == "":
+		say("\nWrote %s.", files)
+	case result.NewRepository:
+		say("\nCreated the project's repository, and committed %s.", files)
+	default:
+		say("\nCommitted %s as %s.", files, result.Commit.Short())
+	}
+	for _, note := range result.Notes {
+		say("note: %s", note)
+	}
+	if !dryRun {
+		say("\nNext: %sdojo run \"<what you want done>\"", wayTo(result.Root))
+	}
+}
+
+func howItLands(repo *scaffold.Repo) string {
+	switch {
+	case repo.Target == "":
+		return "by merge"
+	case repo.Strategy == config.BranchOnly:
+		return fmt.Sprintf("branch-only: each item leaves a branch off %s, which `dojo exec publish` pushes", repo.Target)
+	}
+	return fmt.Sprintf("on %s, by %s", repo.Target, repo.Strategy)
+}
+
+// wayTo returns the cd that is needed before a command finds the project at root, if any is.
+func wayTo(root string) string {
+	if found, err := config.Load(config.Options{}); err == nil && found.Root == root {
+		return ""
+	}
+	quoted, _ := syntax.Quote(root, syntax.LangPOSIX)
+	return "cd " + quoted + " && "
+}
