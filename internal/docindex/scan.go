@@ -98,12 +98,12 @@ func documents(root, folder string) []string {
 }
 
 func (s settings) claimsIn(root, file string) ([]claim, error) {
+	if !isYAML(file) {
+		return markdownClaims(root, file)
+	}
 	data, err := textfile.Read(filepath.Join(root, file))
 	if err != nil {
 		return nil, err
-	}
-	if !isYAML(file) {
-		return markdownClaims(file, data)
 	}
 	var lists []nestedID
 	for _, nested := range s.Nested {
@@ -125,10 +125,27 @@ func (s settings) claimsIn(root, file string) ([]claim, error) {
 	return claims, nil
 }
 
-func markdownClaims(file string, data []byte) ([]claim, error) {
-	front, _, ok := frontmatter.Split(data)
-	if !ok || !bytes.Contains(front, []byte("specdojo")) {
-		return nil, nil
+// readFrontmatter reads no more than the first page of most files, since bodies are nearly all of the bytes.
+func readFrontmatter(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	page := make([]byte, 2<<10)
+	n, _ := file.ReadAt(page, 0) // a real fault shows below
+	if front, body, ok := frontmatter.Split(page[:n]); ok && len(body) > 0 {
+		return front, nil
+	}
+	data, err := textfile.ReadFrom(name, file)
+	front, _, _ := frontmatter.Split(data)
+	return front, err
+}
+
+func markdownClaims(root, file string) ([]claim, error) {
+	front, err := readFrontmatter(filepath.Join(root, file))
+	if !bytes.Contains(front, []byte("specdojo")) {
+		return nil, err
 	}
 	// The blank line stands for the fence, so that a message gives the file's own line.
 	top, err := textfile.YAML(file, append([]byte("\n"), front...))
