@@ -174,6 +174,8 @@ func (d *definition) resolveInputs(p *config.Project, pairs []string, checkpoint
 		text, given := values[name]
 		switch saved, isSaved := checkpoint[in.FromCheckpoint]; {
 		case given:
+		case isSaved && strings.Contains(saved, redact.Mask):
+			return nil, fmt.Errorf("the checkpoint of %s left %s out, as it looked like a secret; pass --input %[2]s=<value>", d.ID, name)
 		case isSaved:
 			text = saved
 		case in.Resolve != "":

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -125,12 +124,13 @@ func (d *definition) bind(p *config.Project, pairs []string, run *task.JobRun) (
 
 // specdojo is the program that {{specdojo}} stands for: SpecDojo where it is installed, and else dojo.
 func specdojo(p *config.Project) string {
-	self, _ := os.Executable()
-	for _, name := range []string{filepath.Join(p.Root, "node_modules", ".bin", "specdojo"), "specdojo"} {
-		if program, err := exec.LookPath(name); err == nil {
+	for _, dir := range append([]string{filepath.Join(p.Root, "node_modules", ".bin")}, filepath.SplitList(os.Getenv("PATH"))...) {
+		program := filepath.Join(dir, "specdojo")
+		if info, err := os.Stat(program); err == nil && filepath.IsAbs(dir) && info.Mode().IsRegular() {
 			return program
 		}
 	}
+	self, _ := os.Executable()
 	return self
 }
 
