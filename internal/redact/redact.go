@@ -21,7 +21,7 @@ func String(s string) string {
 			s = r.apply(s)
 		}
 	}
-	return s
+	return withoutAssignments(s)
 }
 
 // Line returns s as one redacted line of at most limit UTF-16 units.

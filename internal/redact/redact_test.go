@@ -31,6 +31,10 @@ func TestSecretsGo(t *testing.T) {
 		`{"apiKey": "two words", "n": 1}`:               `{"apiKey": "#", "n": 1}`,
 		`{\"client_secret\":\"abc\"}`:                   `{\"client_secret\":\"#\"}`,
 		"db:\n  password: swordfish\n  host: db":        "db:\n  password: #\n  host: db",
+		`{"t":"TOKEN=abc\nnext"}`:                       `{"t":"TOKEN=#\nnext"}`,
+		`password := "a\"b" + x`:                        `password := "#" + x`,
+		"DB_PASSWORD: correcthorse, then":               "DB_PASSWORD: # then",
+		"SERVICE_TOKEN_2=abc;":                          "SERVICE_TOKEN_2=#",
 		"secret='x y'":                                  "secret='#'",
 		"with X-Api-Key: " + body + " set":              "with X-Api-Key: # set",
 		"login --password hunter2hunter2 --user nobody": "login --password # --user nobody",
@@ -103,5 +107,20 @@ func BenchmarkString(b *testing.B) {
 	b.SetBytes(int64(len(log)))
 	for b.Loop() {
 		String(log)
+	}
+}
+
+func TestExcerptsNeverKeepHalfASecret(t *testing.T) {
+	secret := "ghp_" + body
+	for shift := range len(secret) {
+		text := strings.Repeat(".", shift) + strings.Repeat(" "+secret, 400) + strings.Repeat(" ", shift)
+		for _, got := range []string{Start(text, 8000), End(text, 8000)} {
+			if len(got) > 8000 || strings.Contains(got, "aB") {
+				t.Fatalf("shift %d left %q", shift, got)
+			}
+		}
+	}
+	if got := End("あいう", 7) + Start("あいう", 4); got != "いうあ" {
+		t.Errorf("got %q", got)
 	}
 }

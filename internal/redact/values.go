@@ -56,34 +56,3 @@ func random(value string) bool {
 	runs := strings.FieldsFunc(value, func(r rune) bool { return r > unicode.MaxASCII || unicode.IsPunct(r) || r == ' ' })
 	return slices.ContainsFunc(runs, func(run string) bool { return len(run) >= 20 })
 }
-
-// harmless reports a value that only refers to a secret or says that there is none, and a name such as sort_key.
-func harmless(name, value string) bool {
-	switch strings.ToLower(strings.TrimRight(value, ",;.)")) {
-	case "true", "false", "null", "nil", "none", "undefined", "string", "str", "required", "missing", "expired", "invalid":
-		return true
-	}
-	name = strings.ReplaceAll(strings.ToLower(name), "-", "_")
-	return strings.HasPrefix(value, "${") || strings.HasPrefix(value, "$(") ||
-		(value[0] == '$' && value == strings.ToUpper(value)) || (value[0] == '<' && strings.HasSuffix(value, ">")) ||
-		endsWith(name, "primary_key", "foreign_key", "sort_key", "cache_key", "partition_key", "idempotency_key", "public_key")
-}
-
-// quotedSecret judges name = "value".
-func quotedSecret(g []string) bool { return !harmless(g[1], g[2]) }
-
-// settingSecret judges a line that is nothing but name: value.
-func settingSecret(g []string) bool { return !harmless(g[1], g[2]) && len(g[2]) >= 4 && ascii(g[2]) }
-
-// bareSecret judges an unquoted value inside a line, where "token: the next word" is more often prose or code.
-func bareSecret(g []string) bool {
-	name, sign, value := g[1], g[2], g[3]
-	if harmless(name, value) {
-		return false
-	}
-	return sign == "=" || (ascii(value) && !strings.Contains(value, "(") && (random(value) || (name == strings.ToUpper(name) && len(value) >= 8)))
-}
-
-func ascii(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
-}
