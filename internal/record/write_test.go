@@ -73,9 +73,6 @@ func write(t *testing.T, p *config.Project, run *journal.Run, in Input) map[stri
 			t.Fatal(err)
 		}
 		files[strings.TrimPrefix(filepath.Base(name), run.ID+"-")] = string(content)
-		if keep := os.Getenv("KEEP_RECORDS"); keep != "" {
-			put(t, keep, filepath.Join(t.Name(), filepath.Base(name)), string(content))
-		}
 	}
 	return files
 }

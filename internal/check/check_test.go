@@ -1,0 +1,213 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"dojo/internal/config"
+	"dojo/internal/task"
+)
+
+func folder(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func project(dir string, ids ...string) *config.Project {
+	p := &config.Project{Repos: []config.Repo{{Name: "api", Path: dir}}}
+	for _, id := range ids {
+		p.Assigned = append(p.Assigned, config.Assignment{ID: id, Repo: "api"})
+	}
+	return p
+}
+
+func TestResolveByKindOfRepository(t *testing.T) {
+	for want, files := range map[string]map[string]string{
+		"npm run test:unit":                {"package.json": "\ufeff" + `{"scripts": {"test:unit": "vitest"}}`, "go.mod": ""},
+		"go test ./...":                    {"package.json": `{"scripts": {"format": "prettier"}}`, "go.mod": ""},
+		"cargo test":                       {"Cargo.toml": ""},
+		"python3 -m pytest":                {"pyproject.toml": ""},
+		"uv run --frozen python -m pytest": {"pyproject.toml": "", "uv.lock": ""},
+	} {
+		checks, err := Resolve(project(folder(t, files), "test-unit"))
+		if err != nil || checks[0].Command() != want || checks[0].Timeout != 10*time.Minute {
+			t.Errorf("got %+v, %v; want %s", checks, err, want)
+		}
+	}
+}
+
+func TestEveryIDThatTheSettingsAcceptHasAScript(t *testing.T) {
+	for _, id := range config.BuiltinChecks() {
+		if m, _ := meaningOf(id); m.script != strings.Replace(id, "-", ":", 1) {
+			t.Errorf("%s runs the script %q", id, m.script)
+		}
+	}
+}
+
+func TestResolveReportsEveryIDWithNoMeaning(t *testing.T) {
+	p := project(folder(t, map[string]string{"go.mod": ""}), "lint-md", "build", "nonsense", "smoke")
+	p.Checks = map[string]config.Check{"smoke": {Argv: []string{"true"}}}
+	_, err := Resolve(p)
+	if !errors.As(err, new(*task.InputError)) {
+		t.Fatalf("got %v", err)
+	}
+	lines := strings.Split(err.Error(), "\n")
+	if len(lines) != 2 || !strings.Contains(lines[0], "api:lint-md") || !strings.Contains(lines[1], "api:nonsense") {
+		t.Errorf("got %q", lines)
+	}
+}
+
+func TestResolveInABareRepository(t *testing.T) {
+	dir := folder(t, map[string]string{"Cargo.toml": ""})
+	script := exec.Command("sh", "-ec", "git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm a; git clone -q --bare . bare.git")
+	script.Dir, script.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
+	if out, err := script.CombinedOutput(); err != nil {
+		t.Fatal(err, string(out))
+	}
+	if checks, err := Resolve(project(filepath.Join(dir, "bare.git"), "build")); err != nil || checks[0].Command() != "cargo build" {
+		t.Errorf("got %+v, %v", checks, err)
+	}
+}
+
+func TestDefinitions(t *testing.T) {
+	for command, want := range map[string]string{
+		"npm|run|build":                      "app/.npmrc app/package.json",
+		"make|smoke":                         "app/GNUmakefile app/Makefile app/makefile",
+		"make|-C|..|--file=ci.mk":            "ci.mk",
+		"./check.sh|src/a.go":                "app/check.sh",
+		"env|CI=1|bash|-euo|pipefail|t.sh":   "app/t.sh",
+		"uv|run|python|tools/lint.py|src":    "app/tools/lint.py",
+		"sh|-ec|cd ../e2e && ./run 'a b'":    "e2e/run",
+		`sh|-c|sh "$HOME/x.sh"; . "./y.sh"`:  "app/y.sh",
+		"sh|-c|grep -q done src/a.txt":       "",
+		"sh|-c|test -f ../web/src/a.txt":     "",
+		"python3|-m|pytest|tests/test_a.py":  "",
+		"node|--test|a.test.js":              "",
+		"go|test|./...":                      "",
+		"/usr/bin/sh|../../outside/check.sh": "",
+	} {
+		if got := strings.Join(definitions(strings.Split(command, "|"), "app"), " "); got != want {
+			t.Errorf("%s is defined in %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestApplying(t *testing.T) {
+	changes := []task.Change{{Repo: "api", Path: "src/ユーザー/a.ts"}, {Repo: "web", Path: "docs/a.md"}}
+	for pattern, want := range map[string]bool{
+		"{src,tests}/**/*.{ts,js}": true, "./src/": true, "src": true, "web:docs/*.md": true,
+		"docs/**": false, "*.ts": false, "web:src/**": false,
+	} {
+		got := Applying([]task.Check{{Repo: "api", Paths: []string{pattern}}, {Repo: "idle"}}, changes)
+		if (len(got) == 2) != want || got[len(got)-1].Repo != "idle" {
+			t.Errorf("%s leaves %+v", pattern, got)
+		}
+	}
+}
+
+func shell(id, script string) task.Check {
+	return task.Check{ID: id, Repo: "api", Argv: []string{"sh", "-c", script}}
+}
+
+func request(t *testing.T, dir string, checks ...task.Check) Request {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", "")
+	return Request{Checks: checks, Worktree: func(config.RepoName) string { return dir }, LogDir: t.TempDir(), LogPrefix: "round-1-", Concurrency: 1}
+}
+
+func mustRun(t *testing.T, r Request) []task.Verdict {
+	verdicts, err := Run(t.Context(), r)
+	if err != nil {
+		t.Error(err)
+	}
+	return verdicts
+}
+
+func TestRunContinuesPastEveryKindOfFailure(t *testing.T) {
+	slow, last := shell("slow", "sleep 60"), shell("last", `test "$NAME" = value && test -f here`)
+	slow.Timeout, last.Dir = 50*time.Millisecond, "app"
+	missing := task.Check{ID: "missing", Repo: "api", Argv: []string{"no-such-program"}}
+	r := request(t, folder(t, map[string]string{"app/here": ""}), shell("red", `printf 'out\n\033[31mAPI_%s\n' KEY=abc >&2; exit 3`), missing, slow, last)
+	var before []string
+	r.Env, r.Before = []string{"NAME=value"}, func(c task.Check) error { before = append(before, c.ID); return nil }
+
+	verdicts := mustRun(t, r)
+	for i, want := range []string{"exit 3", "spawn failed: ", "timed out", "exit 0"} {
+		if v := verdicts[i]; !strings.HasPrefix(v.Ending, want) || v.Passed != (i == 3) {
+			t.Errorf("got %+v, want %s", v, want)
+		}
+	}
+	if !slices.Equal(before, []string{"red", "missing", "slow", "last"}) {
+		t.Errorf("Before saw %q", before)
+	}
+	f := Failure(verdicts)
+	if f.Cause != task.CheckFailed || f.Summary != "parent validation failed: api:red, api:missing, api:slow" ||
+		!strings.Contains(f.Output, "exit 3\nout\nAPI_KEY=[REDACTED]\n") {
+		t.Errorf("got %+v", f)
+	}
+	if f := Failure(verdicts[3:]); f != nil {
+		t.Errorf("got %+v for a check that passed", f)
+	}
+}
+
+func TestAFloodOfOutputIsBounded(t *testing.T) {
+	r := request(t, t.TempDir(), shell("flood", "echo first; yes | head -c 20000000; echo last; false"))
+	v := mustRun(t, r)[0]
+	log, err := os.ReadFile(filepath.Join(r.LogDir, v.Log))
+	if err != nil || len(log) > logStart+logEnd+100 || !strings.HasPrefix(string(log), "first\n") || !strings.HasSuffix(string(log), "last\n") {
+		t.Errorf("the log has %d bytes or lacks an end: %v", len(log), err)
+	}
+	if len(v.Output) > failedEnd || !strings.HasSuffix(v.Output, "y\nlast") {
+		t.Errorf("the verdict has %d bytes or lacks the end", len(v.Output))
+	}
+}
+
+func TestGoFormatCheck(t *testing.T) {
+	for source, want := range map[string]bool{"package a\n": true, "package   a\n": false, "pack\n": false} {
+		dir := folder(t, map[string]string{"go.mod": "", "a.go": source, "vendor/b.go": "package   b", "x/testdata/c.go": "broken"})
+		checks, err := Resolve(project(dir, "format-check"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if v := mustRun(t, request(t, dir, checks...))[0]; v.Passed != want {
+			t.Errorf("%q: %+v", source, v)
+		}
+	}
+}
+
+func TestRoundsShareTheMachinesLimit(t *testing.T) {
+	r := request(t, t.TempDir(), shell("alone", "mkdir busy && sleep 0.05 && rmdir busy"))
+	var rounds sync.WaitGroup
+	for range 3 {
+		rounds.Go(func() {
+			if f := Failure(mustRun(t, r)); f != nil {
+				t.Error(f.Output)
+			}
+		})
+	}
+	rounds.Wait()
+}
+
+func TestAnInterruptedCheckHasNoVerdict(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	r := request(t, t.TempDir(), shell("slow", "sleep 60"))
+	r.Event = func(config.RepoName, task.EventKind, string) { time.AfterFunc(20*time.Millisecond, cancel) }
+	if verdicts, err := Run(ctx, r); len(verdicts) > 0 || !errors.Is(err, context.Canceled) {
+		t.Errorf("got %+v, %v", verdicts, err)
+	}
+}
