@@ -238,6 +238,7 @@ func TestPreconditions(t *testing.T) {
 		{"cat docs/guide.md", "empty-output", "run"},
 		{"exit 3", "3", "exited with code 3"},
 		{"true", "3", "run"},
+		{"false\necho more", "empty-output", "failed (exit 1), so nothing was run: "},
 		{"echo broken >&2; exit 4", "3", "failed (exit 4), so nothing was run: broken"},
 	} {
 		s.write(fmt.Sprintf(command, c[0], c[1]))

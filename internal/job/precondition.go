@@ -32,7 +32,7 @@ func (c precondition) skip(ctx context.Context, p *config.Project, step task.Ste
 	var output printed
 	complaint := proc.Tail{Max: 4 << 10}
 	exit, err := proc.Supervise(ctx, proc.Cmd{
-		Argv: []string{"/bin/sh", "-eu", "-c", step.Script}, Dir: p.Root, Env: step.Env,
+		Argv: []string{"sh", "-c", step.Script}, Dir: p.Root, Env: step.Env,
 		Stdout: &output, Stderr: &complaint, Timeout: p.AgentTimeout,
 	})
 	switch {

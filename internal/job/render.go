@@ -43,7 +43,8 @@ func (d *definition) checkpointAfter(vars variables) map[string]string {
 func (d *definition) step(vars variables, key string, s commandStep) task.Step {
 	script, env, err := vars.script(string(s.Command))
 	d.file.Check(key, err)
-	return task.Step{ID: s.ID, Script: script, Env: env, Timeout: time.Duration(s.Timeout) * time.Second}
+	// A job's commands stop at the first that fails, so that a later one cannot hide it.
+	return task.Step{ID: s.ID, Script: "set -eu; " + script, Env: env, Timeout: time.Duration(s.Timeout) * time.Second}
 }
 
 func (d *definition) targets(vars variables, key string, refs []string, resolve func(string) (task.Target, error)) []task.Target {

@@ -50,7 +50,7 @@ func FuzzAValueStaysOneArgument(f *testing.F) {
 			}
 			for _, shell := range []string{"sh", "bash"} {
 				cmd := exec.Command(shell, "-eu", "-c", script)
-				cmd.Dir, cmd.Env = dir, append(env, "PATH="+os.Getenv("PATH"))
+				cmd.Dir, cmd.Env = dir, append([]string{"PATH=" + os.Getenv("PATH")}, env...)
 				if got, err := cmd.CombinedOutput(); err != nil || string(got) != place[1]+value+place[2] {
 					t.Errorf("%s -c %q printed %q (%v) for %q", shell, script, got, err, value)
 				}

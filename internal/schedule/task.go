@@ -172,11 +172,11 @@ func (p *Plan) brief(n *node) (string, error) {
 			parts = append(parts, "Write it by the rulebook [["+d.Rulebook+"]].")
 		}
 		if len(d.Criteria) > 0 {
-			list := "It is done when:\n"
+			list := []string{"It is done when:\n"}
 			for _, criterion := range d.Criteria {
-				list += "\n- " + strings.TrimSpace(criterion.Text)
+				list = append(list, "- "+strings.TrimSpace(criterion.Text))
 			}
-			parts = append(parts, list)
+			parts = append(parts, strings.Join(list, "\n"))
 		}
 	}
 	for i := range parts {
