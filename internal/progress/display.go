@@ -21,6 +21,8 @@ const (
 	maxText    = 500
 
 	eraseLine, eraseBelow = "\x1b[K", "\x1b[J"
+	// eraseView starts in the second column: tmux saves a screen that is erased from its corner to the scrollback.
+	eraseView = "\r " + eraseBelow + "\r" + eraseLine
 	// Wrapping is off during a frame, so that a character that is wider than expected cannot add a line.
 	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
 )
@@ -137,7 +139,7 @@ func (d *Display) draw() {
 	}
 	text := above
 	if d.drawn && (above != "" || len(view) == 0) {
-		text = "\r" + eraseBelow + above
+		text = eraseView + above
 	}
 	if d.drawn = len(view) > 0; d.drawn {
 		text += wrapOff + "\r" + eraseLine + "\r\n" + strings.Join(view, eraseLine+"\r\n") + eraseBelow + fmt.Sprintf("\r\x1b[%dA", len(view)) + wrapOn

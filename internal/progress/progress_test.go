@@ -67,7 +67,7 @@ func TestLiveViewMakesWayForNoticesAndPauses(t *testing.T) {
 		}
 		resume := d.Pause()
 		d.Event(task.Event{Task: "PJR-1", Kind: task.Notice, Text: "signed"})
-		if got := written(); !strings.HasSuffix(got, "\r"+eraseBelow) || strings.Contains(got, "signed") {
+		if got := written(); !strings.HasSuffix(got, eraseView) || strings.Contains(got, "signed") {
 			t.Errorf("a pause wrote %q", got)
 		}
 		resume()
@@ -75,7 +75,7 @@ func TestLiveViewMakesWayForNoticesAndPauses(t *testing.T) {
 			t.Errorf("resuming wrote %q", got)
 		}
 		d.Close()
-		if got := written(); !strings.HasSuffix(got, "\r"+eraseBelow) {
+		if got := written(); !strings.HasSuffix(got, eraseView) {
 			t.Errorf("closing wrote %q", got)
 		}
 	})

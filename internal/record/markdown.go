@@ -118,11 +118,11 @@ func table(rows [][]string) string {
 	}
 	var lines []string
 	for _, row := range append([][]string{rows[0], rule}, rows[1:]...) {
-		line := "|"
+		line := make([]string, len(row))
 		for i, cell := range row {
-			line += " " + cell + strings.Repeat(" ", max(widths[i]-len(cell), 0)) + " |"
+			line[i] = cell + strings.Repeat(" ", max(widths[i]-len(cell), 0))
 		}
-		lines = append(lines, line)
+		lines = append(lines, "| "+strings.Join(line, " | ")+" |")
 	}
 	return strings.Join(lines, "\n")
 }
