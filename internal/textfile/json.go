@@ -16,9 +16,13 @@ import (
 func JSON(name string, data []byte) (*yaml.Node, error) {
 	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			name += ":" + strconv.Itoa(1+bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n")))
+			before, rest := data[:max(syntax.Offset-1, 0)], data[max(syntax.Offset-1, 0):]
+			name += ":" + strconv.Itoa(1+bytes.Count(before, []byte("\n")))
+			if bytes.IndexAny(rest, "/#") == 0 || bytes.IndexAny(rest, "]}") == 0 && bytes.HasSuffix(bytes.TrimSpace(before), []byte(",")) {
+				err = fmt.Errorf("%w; JSON allows no comment, and no comma before a closing bracket", err)
+			}
 		}
-		return nil, fmt.Errorf("%s: not valid JSON, which has no comments or trailing commas: %w", name, err)
+		return nil, fmt.Errorf("%s: not valid JSON: %w", name, err)
 	}
 	parser := &jsonParser{name: name, data: data, decoder: json.NewDecoder(bytes.NewReader(data)), line: 1, column: 1}
 	parser.decoder.UseNumber()

@@ -20,33 +20,34 @@ const (
 // YAML parses one document and returns its top value, which is a null for an empty file. Aliases and merge keys
 // stay as written, so that positions are true; Resolve and Entries see through them. The name is for messages.
 func YAML(name string, data []byte) (*yaml.Node, error) {
-	top := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1, Column: 1}
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		switch {
-		case errors.Is(err, io.EOF):
-			return top, (&inspection{name: name}).visit(top, 0, nil)
-		case err != nil:
-			return nil, syntaxError(name, err)
-		case IsNull(document.Content[0]):
-		case !IsNull(top):
-			return nil, fmt.Errorf("%s:%d: a second YAML document starts here; keep one", name, document.Line)
-		default:
-			top = document.Content[0]
-		}
+	documents, err := parse(data)
+	switch {
+	case err != nil:
+		return nil, syntaxError(name, data, err)
+	case len(documents) == 0:
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1, Column: 1}, nil
+	case len(documents) > 1:
+		return nil, fmt.Errorf("%s:%d: a second YAML document starts here; keep one", name, documents[1].Line)
 	}
+	top := documents[0].Content[0]
+	return top, (&inspection{name: name}).visit(top, 0, nil)
 }
 
-// syntaxError moves the parser's line number, which it gives only as text, next to the file's name.
-func syntaxError(name string, err error) error {
-	cause := strings.TrimPrefix(err.Error(), "yaml: ")
-	if rest, ok := strings.CutPrefix(cause, "line "); ok {
-		var line string
-		line, cause, _ = strings.Cut(rest, ": ")
-		name += ":" + line
+// parse returns the first two documents that are not empty.
+func parse(data []byte) ([]*yaml.Node, error) {
+	var documents []*yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); len(documents) < 2; {
+		document := new(yaml.Node)
+		if err := decoder.Decode(document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if !IsNull(document.Content[0]) {
+			documents = append(documents, document)
+		}
 	}
-	return fmt.Errorf("%s: not valid YAML: %s", name, cause)
+	return documents, nil
 }
 
 // inspection walks a tree as its readers will, through the aliases, and stops at the first limit or repeated key.
@@ -90,6 +91,10 @@ func (in *inspection) check(node *yaml.Node, depth int) error {
 		key := node.Content[i]
 		if first, seen := lines[key.Value]; seen && key.Kind == yaml.ScalarNode {
 			return fmt.Errorf("%s:%d: the key %q is already on line %d; keep one", in.name, key.Line, key.Value, first)
+		}
+		// Such a key parses, but in the wrong place, and its section would go unnoticed.
+		if key.Style == 0 && strings.TrimLeft(key.Value, oddSpaces) != key.Value {
+			return fmt.Errorf("%s:%d: indented with a full-width or no-break space; use plain spaces", in.name, key.Line)
 		}
 		lines[key.Value] = key.Line
 	}
