@@ -103,6 +103,9 @@ func (a *app) printInit(result *scaffold.Result, dryRun bool) {
 	say := func(format string, args ...any) { fmt.Fprintf(a.stdout, format+"\n", args...) }
 	say("Project %s in %s", result.Project, result.Root)
 	for _, repo := range result.Repos {
+		if repo.Target == "" {
+			continue // the new repository of the project itself
+		}
 		say("\n%s (%s)\n  lands      %s", repo.Name, repo.Path, howItLands(repo))
 		for _, check := range repo.Checks {
 			say("  check      %s", check)
@@ -137,10 +140,7 @@ func (a *app) printInit(result *scaffold.Result, dryRun bool) {
 }
 
 func howItLands(repo *scaffold.Repo) string {
-	switch {
-	case repo.Target == "":
-		return "by merge"
-	case repo.Strategy == config.BranchOnly:
+	if repo.Strategy == config.BranchOnly {
 		return fmt.Sprintf("branch-only: each item leaves a branch off %s, which `dojo exec publish` pushes", repo.Target)
 	}
 	return fmt.Sprintf("on %s, by %s", repo.Target, repo.Strategy)

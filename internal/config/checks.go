@@ -53,7 +53,7 @@ func (l *loader) checks(p *Project, d declarations) {
 		case !slices.Contains(ids, entry.ID) && !l.dojo.broken:
 			entry.file.Problem(entry.key, "unknown check %q, which is neither SpecDojo's nor under checks in %s; %s",
 				entry.ID, DojoFile, shape.Suggest(entry.ID, ids))
-		case !slices.Contains(repos, string(entry.Repo)):
+		case !slices.Contains(repos, string(entry.Repo)) && !d.doubtful:
 			entry.file.Problem(entry.key, "the check %s is assigned to %q, which is not a repository of %s; %s",
 				entry.ID, entry.Repo, p.ID, shape.Suggest(string(entry.Repo), repos))
 		case first < i:

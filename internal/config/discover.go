@@ -128,7 +128,9 @@ func projectsAt(root string) []pointer {
 		return nil
 	}
 	var projects []pointer
-	for _, id := range read[configFormat](&loader{place: place{root: root}}, ConfigFile, false).Keys("projects") {
+	l := &loader{place: place{root: root}}
+	l.readConfig()
+	for _, id := range l.config.Keys("projects") {
 		projects = append(projects, pointer{Root: root, Project: id})
 	}
 	slices.SortStableFunc(projects, func(a, b pointer) int { return len(b.Project) - len(a.Project) })

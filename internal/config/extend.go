@@ -15,7 +15,7 @@ import (
 func (l *loader) repos(p *Project, d declarations) {
 	p.External, p.LocalOverrides = d.external, d.overrides[p.ID]
 	p.Repos = append(slices.Clone(d.products[p.ID]), Repo{
-		Name: ProjectRepo, Path: l.root, Key: projectKey(p.ID), Strategy: Merge,
+		Name: ProjectRepo, Path: l.root, Key: projectKey(p.ID), file: l.config.File, Strategy: Merge,
 		Branch: DefaultBranch, MergeMessage: DefaultSubject,
 		CommitTypes: commitTypes(l.config.value.Projects[p.ID].CommitTypes),
 	})
@@ -27,7 +27,7 @@ func (l *loader) repos(p *Project, d declarations) {
 	}
 	for _, name := range l.dojo.Keys("repos") {
 		key := "repos." + name
-		if !slices.Contains(d.names, name) {
+		if !slices.Contains(d.names, name) && !d.doubtful {
 			l.dojo.Problem(key, "%s declares no such repository; %s", ConfigFile, shape.Suggest(name, d.names))
 		}
 		// The entry of another project's product is checked all the same.
@@ -61,11 +61,17 @@ func (l *loader) extend(repo *Repo, key string, entry dojoRepoFormat) {
 	}
 }
 
-func argv(file *shape.File, key string, words []shape.Text) []string {
-	if words != nil && (len(words) == 0 || words[0] == "") {
+func argv(file *shape.File, key string, list []shape.Text) []string {
+	words := shape.Strings(list)
+	if list != nil && (len(words) == 0 || words[0] == "") {
 		file.Problem(key, "the list must start with a program, as in [make, test]")
+	} else if len(words) == 1 {
+		// A path may have a space in it, but a bare program's name hardly does.
+		if program, _, more := strings.Cut(words[0], " "); more && !strings.Contains(program, "/") {
+			file.Problem(key, "no shell splits %q into words; separate them with commas, as in [make, test]", words[0])
+		}
 	}
-	return shape.Strings(words)
+	return words
 }
 
 func cleanAll(file *shape.File, key string, values []string, clean func(string) (string, error)) []string {

@@ -37,6 +37,7 @@ type projectFormat struct {
 	CommitTypes map[string]string `key:"commit_types" pattern:"^[A-Za-z][A-Za-z0-9-]*$" doc:"The {type} of a template, by item type."`
 	Repos       []repoFormat      `key:"repos,closed" doc:"The product repositories, in landing order."`
 	Run         struct {
+		shape.Watched
 		ExecDefaults string             `key:"exec_defaults" doc:".specdojo/exec-defaults.yaml by default."`
 		AgentConfig  string             `key:"agent_config" doc:"Another name for exec_defaults."`
 		WorktreeBase string             `key:"worktree_base" doc:"Where task folders go, outside every repository; ../worktrees by default."`
@@ -75,6 +76,7 @@ type externalFormat struct {
 
 // localFormat is specdojo.local.config.json.
 type localFormat struct {
+	shape.Watched
 	Version  int `key:"version,required" enum:"1"`
 	Projects map[string]struct {
 		Repos []repoFormat `key:"repos" doc:"A declared name takes this path; a new name is added."`

@@ -4,6 +4,7 @@ import "dojo/internal/config/shape"
 
 // defaultsFormat is exec-defaults.yaml.
 type defaultsFormat struct {
+	shape.Watched
 	limitsFormat
 	Run struct {
 		Execution  string `key:"register_execution" enum:"in-place worktree" doc:"in-place by default; a project with repos always uses worktrees."`

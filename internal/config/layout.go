@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// CheckLayout compares the settings with the disk, without starting git. The error is a Problems.
+// CheckLayout compares loaded settings with the disk, without starting git. The error is a Problems.
 // A missing clone is not one of them, since it stops only the commands that need it.
 func (p *Project) CheckLayout() error {
 	var problems Problems
@@ -15,17 +15,16 @@ func (p *Project) CheckLayout() error {
 		if !exists(repo.Path) || !ok && repo.Name == ProjectRepo {
 			continue
 		}
-		problem := func(key, format string, args ...any) {
-			problems = append(problems, fmt.Sprintf("%s: %s: %s", ConfigFile, key, fmt.Sprintf(format, args...)))
-		}
 		common := Resolve(c.commonDir)
 		if _, inside := below(c.top, p.WorktreeBase); !ok || c.top != repo.Path && repo.Name != ProjectRepo {
-			problem(repo.Key+".path", "%s is not the top of a git repository; name the clone of %s", repo.Path, repo.Name)
+			problems = append(problems, repo.file.Sentence(repo.Key+".path",
+				"%s is not the top of a git repository; name the clone of %s", repo.Path, repo.Name))
 		} else if other, seen := names[common]; seen {
-			problem(repo.Key+".path", "%s and %s are the same repository; remove one", repo.Name, other)
+			problems = append(problems, repo.file.Sentence(repo.Key+".path",
+				"%s and %s are the same repository; remove one", repo.Name, other))
 		} else if names[common] = repo.Name; inside {
-			problem(projectKey(p.ID)+".run.worktree_base",
-				"%s is inside the repository %s; name a folder outside every repository", p.WorktreeBase, repo.Name)
+			problems = append(problems, p.file.Sentence(projectKey(p.ID)+".run.worktree_base",
+				"%s is inside the repository %s; name a folder outside every repository", p.WorktreeBase, repo.Name))
 		}
 	}
 	if problems == nil {
@@ -39,8 +38,8 @@ func (p *Project) Warnings() []string {
 	var warnings []string
 	for _, repo := range p.Products() {
 		if !exists(repo.Path) {
-			warnings = append(warnings, fmt.Sprintf("%s: %s.path: %s has no clone at %s; clone it there, or set its path in %s",
-				ConfigFile, repo.Key, repo.Name, repo.Path, LocalFile))
+			warnings = append(warnings, repo.file.Sentence(repo.Key+".path",
+				"%s has no clone at %s; clone it there, or set its path in %s", repo.Name, repo.Path, LocalFile))
 		}
 	}
 	for _, difficulty := range []string{"hard", "medium", "easy"} {

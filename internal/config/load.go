@@ -73,10 +73,10 @@ type source[T any] struct {
 }
 
 func (l *loader) load(options Options) (*Project, error) {
-	l.config = read[configFormat](l, ConfigFile, false)
+	l.readConfig()
 	l.dojo = read[dojoFormat](l, DojoFile, true)
 	declared := l.declarations()
-	project := &Project{Root: l.root, inTask: l.task != ""}
+	project := &Project{Root: l.root, inTask: l.task != "", file: l.config.File}
 	if l.choose(project, options.Project) {
 		run := l.config.value.Projects[project.ID].Run
 		l.readDefaults(options.ExecDefaults, cmp.Or(run.ExecDefaults, run.AgentConfig))
@@ -130,6 +130,8 @@ func (l *loader) text(name string) ([]byte, error) {
 	defer file.Close()
 	return textfile.ReadFrom(name, file)
 }
+
+func (l *loader) readConfig() { l.config = read[configFormat](l, ConfigFile, false) }
 
 func (l *loader) readDefaults(flag, configured string) {
 	name := cmp.Or(configured, ExecDefaultsFile)

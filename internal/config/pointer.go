@@ -63,7 +63,7 @@ func pointersIn(c checkout, folder string) []pointer {
 func ownersOf(product checkout) []pointer {
 	return slices.DeleteFunc(pointersIn(product, productPointers), func(p pointer) bool {
 		l := &loader{place: rootAt(p.Root)}
-		l.config = read[configFormat](l, ConfigFile, false)
+		l.readConfig()
 		// A file that cannot be parsed is better reported than passed over.
 		return !l.config.broken && !slices.ContainsFunc(l.declarations().products[p.Project], func(repo Repo) bool {
 			declared, ok := repositoryAt(repo.Path)

@@ -1,7 +1,11 @@
 // Package config reads a project's settings from the user's checkout into typed, validated values.
 package config
 
-import "time"
+import (
+	"time"
+
+	"dojo/internal/config/shape"
+)
 
 // RepoName names a declared product repository, or the project's own.
 type RepoName string
@@ -51,6 +55,7 @@ type Project struct {
 
 	// inTask says that Root is in a task's worktree, not in the user's checkout.
 	inTask bool
+	file   *shape.File
 }
 
 // Paths are slash paths relative to Project.Root, with base_path applied. One that is not configured is empty.
@@ -98,6 +103,9 @@ type Repo struct {
 	// NewFolders lifts the scope rule against new top-level folders. Unlike Allow, it leaves protected paths protected.
 	NewFolders bool
 	Fetch      bool
+
+	// file is where Key is.
+	file *shape.File
 }
 
 // Setup says how a new worktree is made ready for work.

@@ -18,6 +18,8 @@ type declarations struct {
 	external  map[string]string
 	// names has the products of all projects, and the project's own name: all that dojo.yaml may mention.
 	names []string
+	// doubtful is set where a name could not be read, so that every mention of it is not reported as well.
+	doubtful bool
 }
 
 func (l *loader) declarations() declarations {
@@ -44,9 +46,10 @@ func (l *loader) declarations() declarations {
 			}
 			d.overrides[id] = append(d.overrides[id], entry.Name)
 		}
-		d.products[id] = products
+		d.products[id], d.doubtful = products, d.doubtful || l.config.Wrong(key) || local.broken
 		for _, product := range products {
 			d.names = append(d.names, string(product.Name))
+			d.doubtful = d.doubtful || product.Name == ""
 		}
 	}
 	d.names = slices.Compact(slices.Sorted(slices.Values(append(d.names, string(ProjectRepo)))))
@@ -93,7 +96,7 @@ func (l *loader) relocation(file *shape.File, key, base string, entry repoFormat
 // product checks one entry of repos[] against the earlier ones and fills in its defaults.
 func (l *loader) product(file *shape.File, key, project, base string, entry repoFormat, earlier []Repo) Repo {
 	repo := Repo{
-		Name: RepoName(entry.Name), Path: l.outside(file, key+".path", base, entry.Path), Key: key,
+		Name: RepoName(entry.Name), Path: l.outside(file, key+".path", base, entry.Path), Key: key, file: file,
 		IntegrationBranch: entry.IntegrationBranch,
 		Strategy:          cmp.Or(Strategy(entry.Strategy), Merge),
 		Branch:            cmp.Or(entry.Branch, DefaultBranch),

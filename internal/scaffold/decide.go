@@ -21,7 +21,7 @@ func (p *plan) decide() error {
 			return fmt.Errorf("--strategy %s: use merge, ff or branch-only", entry)
 		}
 	}
-	if p.Fresh && len(p.Repos) == 0 {
+	if p.Fresh {
 		own := &Repo{Name: config.ProjectRepo, Path: ".", Strategy: config.Merge, dir: p.Root}
 		if !p.NewRepository {
 			own.Target, _ = git.In(p.Root).Run("branch", "--show-current")
@@ -67,7 +67,9 @@ func (p *plan) decideChecks(repo *Repo, sources sources) error {
 	repo.Checks, repo.Install = []Check{}, sources.install()
 	found := sources.checks()
 	if len(found) == 0 {
-		p.note("No test command was found in %s, so its changes would land unchecked; add one under `checks` in %s.", repo.Name, config.DojoFile)
+		if repo.Name != config.ProjectRepo || len(sources.files) > 0 {
+			p.note("No test command was found in %s, so its changes would land unchecked; add one under `checks` in %s.", repo.Name, config.DojoFile)
+		}
 		return nil
 	}
 	var commands []string

@@ -53,7 +53,7 @@ type Result struct {
 	// Fresh says that the project is new, and NewRepository that its repository is too.
 	Fresh         bool `json:"created"`
 	NewRepository bool `json:"created_repository"`
-	// Repos has the products that were added. A new project without any has its own repository here.
+	// Repos has the products that were added and, last, a new project's own repository.
 	Repos  []*Repo  `json:"repos"`
 	Agents []string `json:"agents"`
 	// Files lists the files that were written, relative to Root. Commit is empty where they were not committed.

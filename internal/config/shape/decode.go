@@ -21,7 +21,7 @@ func Decode[T any](file *File, top *yaml.Node, closed bool) T {
 	if textfile.IsNull(top) {
 		top = &yaml.Node{Kind: yaml.MappingNode, Line: 1}
 	}
-	d := decoder{file, map[string]*regexp.Regexp{}, map[rulesOf][]field{}}
+	d := decoder{file, map[string]*regexp.Regexp{}}
 	d.lines[""] = top.Line
 	d.value("", top, reflect.ValueOf(&result).Elem(), rules{closed: closed})
 	return result
@@ -30,12 +30,6 @@ func Decode[T any](file *File, top *yaml.Node, closed bool) T {
 type decoder struct {
 	*File
 	patterns map[string]*regexp.Regexp
-	structs  map[rulesOf][]field
-}
-
-type rulesOf struct {
-	typ    reflect.Type
-	closed bool
 }
 
 func (d decoder) value(key string, node *yaml.Node, into reflect.Value, r rules) {
@@ -56,11 +50,8 @@ func (d decoder) value(key string, node *yaml.Node, into reflect.Value, r rules)
 }
 
 func (d decoder) structure(key string, node *yaml.Node, into reflect.Value, r rules) {
-	of := rulesOf{into.Type(), r.closed}
-	if d.structs[of] == nil {
-		d.structs[of] = fields(of.typ, of.closed)
-	}
-	known := d.structs[of]
+	r.watched = r.watched || into.FieldByName("Watched").IsValid()
+	known := fields(into.Type(), r)
 	if first := known[0]; first.short && node.Kind == yaml.ScalarNode {
 		d.value(key, node, into.FieldByIndex(first.index), first.rules)
 		return
@@ -74,7 +65,7 @@ func (d decoder) structure(key string, node *yaml.Node, into reflect.Value, r ru
 		at := slices.IndexFunc(known, func(f field) bool { return f.key == entry.Key.Value })
 		if at < 0 {
 			d.lines[name] = entry.Key.Line
-			d.unknown(name, entry.Key.Value, known, r.closed)
+			d.unknown(name, entry, known, r)
 		} else if !textfile.IsNull(entry.Value) {
 			d.lines[name] = entry.Key.Line
 			d.value(name, entry.Value, into.FieldByIndex(known[at].index), known[at].rules)
@@ -87,15 +78,18 @@ func (d decoder) structure(key string, node *yaml.Node, into reflect.Value, r ru
 	}
 }
 
-func (d decoder) unknown(key, word string, known []field, closed bool) {
+func (d decoder) unknown(key string, entry textfile.Entry, known []field, r rules) {
 	var names []string
 	for _, f := range known {
 		names = append(names, f.key)
 	}
-	if closed {
-		d.Problem(key, "unknown key; %s", Suggest(word, names))
-	} else if _, ok := nearest(word, names); ok {
-		d.Notice(key, "this key is unknown and has no effect; %s", Suggest(word, names))
+	switch _, misspelt := nearest(entry.Key.Value, names); {
+	case r.closed:
+		d.Problem(key, "unknown key; %s", Suggest(entry.Key.Value, names))
+	case misspelt:
+		d.Notice(key, "this key is unknown and has no effect; %s", Suggest(entry.Key.Value, names))
+	case r.watched && entry.Value.Anchor == "":
+		d.Notice(key, "dojo does not know this key here, so it has no effect")
 	}
 }
 

@@ -37,7 +37,7 @@ func (f *File) Problem(key, format string, args ...any) {
 		return
 	}
 	f.wrong[key] = true
-	f.Problems = append(f.Problems, f.sentence(key, format, args...))
+	f.Problems = append(f.Problems, f.Sentence(key, format, args...))
 }
 
 // Check records an error, if there is one, as a problem.
@@ -49,10 +49,11 @@ func (f *File) Check(key string, err error) {
 
 // Notice records that a key will have no effect.
 func (f *File) Notice(key, format string, args ...any) {
-	f.Notices = append(f.Notices, f.sentence(key, format, args...))
+	f.Notices = append(f.Notices, f.Sentence(key, format, args...))
 }
 
-func (f *File) sentence(key, format string, args ...any) string {
+// Sentence puts the file, the line and the key in front of a message.
+func (f *File) Sentence(key, format string, args ...any) string {
 	where := f.Name
 	// A missing key is reported on the line of the mapping that lacks it.
 	outer := key

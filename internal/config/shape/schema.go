@@ -52,7 +52,7 @@ func describe(typ reflect.Type, r rules) *Schema {
 	case kind == reflect.Struct:
 		return describeStruct(typ, r)
 	case kind == reflect.Map:
-		schema := &Schema{Type: types{"object"}, Others: describe(typ.Elem(), r)}
+		schema := &Schema{Type: types{"object"}, Others: describe(typ.Elem(), r).orNull()}
 		if keys := r.list("keys"); len(keys) > 0 {
 			schema.Names = &Schema{Enum: literals(keys, `"`)}
 		}
@@ -75,18 +75,31 @@ func describeStruct(typ reflect.Type, r rules) *Schema {
 	if r.closed {
 		schema.Others = false
 	}
-	for _, f := range fields(typ, r.closed) {
+	for _, f := range fields(typ, r) {
 		property := describe(f.typ, f.rules)
 		property.Description = f.tag.Get("doc")
 		schema.Properties[f.key] = property
 		if f.required {
 			schema.Required = append(schema.Required, f.key)
+		} else {
+			property.orNull()
 		}
 		if f.short {
 			schema.Type = append(schema.Type, property.Type...)
 		}
 	}
 	return schema
+}
+
+// orNull allows a key without a value, which counts as absent.
+func (s *Schema) orNull() *Schema {
+	if s.Type != nil {
+		s.Type = append(s.Type, "null")
+	}
+	if s.Enum != nil {
+		s.Enum = append(s.Enum, json.RawMessage("null"))
+	}
+	return s
 }
 
 func literals(words []string, quote string) []json.RawMessage {

@@ -3,7 +3,7 @@
 //
 // A field's tags are its rules:
 //
-//	key:"name"       the key; add ",required", ",closed" (unknown keys below it are errors)
+//	key:"name"       the key; add ",required", ",closed" (unknown keys below it are problems)
 //	                 or ",short" (a bare value may stand for the whole mapping; first field only)
 //	enum:"a b"       the allowed values
 //	keys:"a b"       the allowed keys of a map
@@ -28,6 +28,9 @@ type Text string
 // Ignored is the type of a key that is known, and whose value does not matter.
 type Ignored struct{}
 
+// Watched is embedded in a struct so that every unknown key in and below it gets a notice.
+type Watched struct{}
+
 // Strings converts a list of Text.
 func Strings(list []Text) []string {
 	var result []string
@@ -39,8 +42,8 @@ func Strings(list []Text) []string {
 
 // rules are what a field's tags say. They pass down through pointers, lists and maps to the values.
 type rules struct {
-	tag    reflect.StructTag
-	closed bool
+	tag             reflect.StructTag
+	closed, watched bool
 }
 
 func (r rules) list(name string) []string { return strings.Fields(r.tag.Get(name)) }
@@ -59,13 +62,13 @@ type field struct {
 }
 
 // fields lists a struct's keys, those of embedded structs among them.
-func fields(typ reflect.Type, closed bool) []field {
+func fields(typ reflect.Type, outer rules) []field {
 	var result []field
 	for _, member := range reflect.VisibleFields(typ) {
 		if words := strings.Split(member.Tag.Get("key"), ","); words[0] != "" {
 			has := func(option string) bool { return slices.Contains(words[1:], option) }
 			result = append(result, field{
-				rules: rules{member.Tag, closed || has("closed")},
+				rules: rules{member.Tag, outer.closed || has("closed"), outer.watched},
 				key:   words[0], index: member.Index, typ: member.Type, required: has("required"), short: has("short"),
 			})
 		}
