@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ type app struct {
 	stdout, stderr io.Writer
 	project        string
 	json           bool
+	// answers reads confirmations from stdin.
+	answers *bufio.Scanner
 }
 
 // Main runs the process's command line and returns its exit code.

@@ -23,7 +23,7 @@ func (r *Repo) Edit(tree Tree, scratch string, inputs []string, change func(dir 
 	if err := git.Do("read-tree", string(tree)); err != nil {
 		return "", err
 	}
-	existing, err := r.glob(tree, inputs)
+	existing, err := r.Glob(tree, inputs...)
 	if err == nil && len(existing) > 0 {
 		err = git.Records(existing).Do("checkout-index", "-z", "--stdin")
 	}
@@ -47,7 +47,8 @@ func (c Command) Plain() Command {
 		"core.untrackedCache=false", "core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default", "submodule.recurse=false")
 }
 
-func (r *Repo) glob(tree Tree, patterns []string) ([]string, error) {
+// Glob lists the files of a tree that match the patterns, of which only the last part may be a glob.
+func (r *Repo) Glob(tree Tree, patterns ...string) ([]string, error) {
 	var found []string
 	for _, pattern := range patterns {
 		dir, last := path.Split(pattern)

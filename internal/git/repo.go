@@ -1,10 +1,12 @@
 package git
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -127,4 +129,15 @@ func (r *Repo) Relative(path string) string {
 		return inside
 	}
 	return strings.Repeat("../", strings.Count(r.Prefix, "/")) + path
+}
+
+// Fetch updates one remote-tracking ref. It can be cancelled, and fails where it would have to ask for a password.
+func (r *Repo) Fetch(ctx context.Context, remote string, source, tracking Ref) error {
+	cmd, stderr := r.Git().process([]string{
+		"fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules",
+		"--", remote, "+" + string(source) + ":" + string(tracking),
+	})
+	cmd.Timeout = 30 * time.Minute
+	exit, err := proc.Supervise(ctx, cmd)
+	return outcome("fetch", exit, err, stderr)
 }

@@ -56,6 +56,8 @@ type Run struct {
 	Records Records `json:"records"`
 	// Unrecorded is set while the project's target lacks the commit that says how the run stopped.
 	Unrecorded bool `json:"unrecorded,omitempty"`
+	// Recording is that commit, from when it is made until it is known to be on the target.
+	Recording git.Commit `json:"recording,omitempty"`
 
 	// Folder is the absolute task folder. It is empty for a run in the user's checkout.
 	Folder string `json:"folder,omitempty"`
@@ -73,6 +75,9 @@ type Run struct {
 	Turns []task.Work `json:"turns,omitempty"`
 	// Worked is set once the executor has finished and need not run again.
 	Worked bool `json:"worked,omitempty"`
+	// Unjudged is set until the executor's last turn has been held against its task, and against Expected.
+	Unjudged bool     `json:"unjudged,omitempty"`
+	Expected []string `json:"expected,omitempty"`
 	// Feedback is what the executor is told when it next runs.
 	Feedback *task.Failure `json:"feedback,omitempty"`
 	Notes    []Note        `json:"notes,omitempty"`
@@ -92,7 +97,12 @@ type Run struct {
 	// Verdicts are for the trees in each repository's Checked.
 	Verdicts []task.Verdict `json:"verdicts,omitempty"`
 
-	// Undoes is the id of the run that this one reverts.
+	// Subject replaces the subject of the work commits.
+	Subject string `json:"subject,omitempty"`
+	// Commits says that a run in the user's checkout commits what it changed.
+	Commits bool `json:"commits,omitempty"`
+
+	// Undoes is the id of the run that this one reverts, with any earlier ones of the task that still stand.
 	Undoes string `json:"undoes,omitempty"`
 }
 

@@ -81,8 +81,30 @@ func (s Store) Earlier(id string) ([]*Run, error) {
 // Save makes the run the task's latest. The state is on disk, whole, when it returns.
 func (s Store) Save(run *Run) error {
 	run.UpdatedAt = time.Now()
-	return s.write(run, filepath.Join(s.dir, run.Task.ID))
+	marker := filepath.Join(s.unrecordedDir(), run.Task.ID)
+	if run.Unrecorded {
+		if err := errors.Join(os.MkdirAll(s.unrecordedDir(), 0o777), os.WriteFile(marker, nil, 0o666)); err != nil {
+			return fmt.Errorf("save run state: %w", err)
+		}
+	}
+	err := s.write(run, filepath.Join(s.dir, run.Task.ID))
+	if err == nil && !run.Unrecorded {
+		err = os.RemoveAll(marker)
+	}
+	return err
 }
+
+// Unrecorded lists the tasks whose last stop may not be committed yet, without reading every state.
+func (s Store) Unrecorded() []string {
+	entries, _ := os.ReadDir(s.unrecordedDir()) // the folder is made on first need
+	ids := make([]string, len(entries))
+	for i, entry := range entries {
+		ids[i] = entry.Name()
+	}
+	return ids
+}
+
+func (s Store) unrecordedDir() string { return filepath.Join(s.dir, ".unrecorded") }
 
 // Retire keeps a copy of a run that a new one is about to replace.
 func (s Store) Retire(run *Run) error { return s.write(run, s.Dir(run)) }

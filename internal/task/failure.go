@@ -38,6 +38,7 @@ const (
 	Blocked     Cause = "blocked" // something in a user's checkout is in the way
 	TargetMoved Cause = "target-moved"
 	Closed      Cause = "closed"
+	Manual      Cause = "manual" // a person is running the stages by hand
 	Interrupted Cause = "interrupted"
 	Internal    Cause = "error" // git or the file system failed
 )

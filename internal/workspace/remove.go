@@ -35,16 +35,28 @@ func (w *Worktree) Remove() error {
 	return errors.Join(forget(w.Git, w.checkout), removeTree(trash))
 }
 
-// Shelve keeps the worktree's files as a plain folder under the base, for what no ref can hold, and returns its path.
-func (w *Worktree) Shelve(name string) (string, error) {
-	shelf := filepath.Join(w.Base, "rescued", name+"-"+randomName())
-	if err := errors.Join(w.inBase(), os.MkdirAll(filepath.Dir(shelf), 0o777)); err != nil {
+// Shelve keeps the worktree's files as a plain folder, for what no ref can hold, and returns its path.
+func (w *Worktree) Shelve() (string, error) {
+	if err := w.inBase(); err != nil {
 		return "", err
 	}
-	if err := os.Rename(w.Root, shelf); err != nil {
+	shelf, err := shelve(w.Base, w.Root)
+	if err != nil {
 		return "", err
 	}
 	return shelf, errors.Join(os.Remove(filepath.Join(shelf, ".git")), forget(w.Git, w.checkout))
+}
+
+// Shelve moves a task's folder, which still holds something after its worktrees have gone, out of the next run's way.
+func Shelve(folder string) (string, error) { return shelve(filepath.Dir(folder), folder) }
+
+func shelve(base, dir string) (string, error) {
+	name := strings.ReplaceAll(strings.TrimPrefix(dir, base+"/"), "/", "-")
+	shelf := filepath.Join(base, "rescued", name+"-"+randomName())
+	if err := os.MkdirAll(filepath.Dir(shelf), 0o777); err != nil {
+		return "", err
+	}
+	return shelf, os.Rename(dir, shelf)
 }
 
 // forget removes the repository's entries for worktrees whose folders are gone.

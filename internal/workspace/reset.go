@@ -22,16 +22,21 @@ func (w *Worktree) Reset(tree git.Tree) error {
 		return err
 	}
 	if w.distrustIfStale(); w.files == nil {
-		w.files, w.state = &inventory.Inventory{}, state{Recipe: w.recipe()}
+		w.files, w.state, w.pristine = &inventory.Inventory{}, state{Recipe: w.recipe()}, false
 		if err := os.RemoveAll(w.own("index")); err != nil {
 			return err
 		}
 	}
-	diff, err := w.files.Compare(w.Root, nil)
-	if err != nil {
-		return err
+	var diff inventory.Difference
+	var err error
+	if !w.pristine {
+		diff, err = w.files.Compare(w.Root, nil)
 	}
-	return w.reset(diff, tree)
+	if err == nil {
+		err = w.reset(diff, tree)
+	}
+	w.pristine = err == nil
+	return err
 }
 
 func (w *Worktree) reset(diff inventory.Difference, tree git.Tree) error {

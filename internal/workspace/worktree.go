@@ -49,6 +49,8 @@ type Worktree struct {
 	state state
 	// last is the latest Capture, until the worktree is reset.
 	last *capture
+	// pristine is set from a reset until Touch, and spares the next reset a look at every file.
+	pristine bool
 }
 
 // state is what the inventory is an inventory of.
@@ -70,13 +72,10 @@ type state struct {
 	Foreign bool
 }
 
-// Create makes the worktree, from the pool if it can, with the commit checked out on its branch.
-func Create(spec Spec, commit git.Commit, pool *Pool) (*Worktree, error) {
-	tree, err := spec.Git.TreeOf(commit)
+// Create makes the worktree, from the pool if it can, with its branch at the commit and the tree checked out.
+func Create(spec Spec, commit git.Commit, tree git.Tree, pool *Pool) (*Worktree, error) {
+	err := os.MkdirAll(filepath.Dir(spec.Root), 0o777)
 	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(filepath.Dir(spec.Root), 0o777); err != nil {
 		return nil, err
 	}
 	if w := pool.take(spec, tree); w != nil {
@@ -149,6 +148,9 @@ func (w *Worktree) Dir() string { return filepath.Join(w.Root, w.Git.Prefix) }
 // Tree is what the worktree was last reset to.
 func (w *Worktree) Tree() git.Tree { return w.state.Tree }
 
+// Touch says that someone other than the Worktree itself may write to it from now on.
+func (w *Worktree) Touch() { w.pristine = false }
+
 // SetHead puts the worktree on its branch, and the branch on the commit. It touches neither index nor files.
 func (w *Worktree) SetHead(commit git.Commit) error {
 	if err := w.Git.Attach(w.checkout, w.Branch); err != nil {
@@ -216,7 +218,7 @@ func (w *Worktree) change(work func() error) error {
 		err = w.publishIndex()
 	}
 	if err != nil {
-		w.files, w.state = nil, state{}
+		w.files, w.state, w.pristine = nil, state{}, false
 		return err
 	}
 	w.state.IndexStamp = w.indexStamp()

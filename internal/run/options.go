@@ -1,0 +1,104 @@
+package run
+
+import (
+	"sync"
+
+	"dojo/internal/agent"
+	"dojo/internal/config"
+	"dojo/internal/git"
+	"dojo/internal/journal"
+	"dojo/internal/task"
+)
+
+// Options are the flags of a run.
+type Options struct {
+	Agents agent.Choice
+	// Resume continues an unfinished run. FromExecutor, and any of the Notes, send it back to the agent.
+	Resume, FromExecutor bool
+	Notes                []string
+	// ForceRestart abandons an unfinished run and starts afresh.
+	ForceRestart bool
+	// Review stops the run after its checks, until it is approved.
+	Review bool
+	DryRun bool
+	// InPlace runs in the user's checkout; with Commit, what the run changed there is committed.
+	InPlace, Commit bool
+	// Targets and Branches override the integration branch and the work branch, by repository.
+	Targets, Branches map[config.RepoName]git.Branch
+	IfBusy            Busy
+
+	// Parallel is how many tasks of a batch run at once. KeepGoing carries on past a task that fails.
+	Parallel  int
+	KeepGoing bool
+	// MaxCost, in US dollars, stops a batch from starting more agent turns. Zero is no limit.
+	MaxCost float64
+
+	// withoutAgent is for a manual stage that needs none.
+	withoutAgent bool
+}
+
+// Busy says what to do about a task, or a SpecDojo run, that is already going.
+type Busy string
+
+// The values of --if-busy. The empty one means BusyFail.
+const (
+	BusyFail Busy = "fail"
+	BusySkip Busy = "skip"
+	BusyWait Busy = "wait"
+)
+
+// Outcome is what became of a task that was asked for.
+type Outcome string
+
+// The outcomes.
+const (
+	// Done is a run that landed, or an undo or abandonment that went through.
+	Done Outcome = "done"
+	// Paused is a run that stopped where it was asked to: for review, or after a manual stage.
+	Paused Outcome = "paused"
+	// Failed is a run that stopped short, or one that was refused.
+	Failed      Outcome = "failed"
+	Interrupted Outcome = "interrupted"
+	Skipped     Outcome = "skipped"
+	// NotStarted is a task that a batch did not get to.
+	NotStarted Outcome = "not-started"
+	// WasBusy is a task that was passed over under BusySkip.
+	WasBusy Outcome = "busy"
+	// Planned is a dry run.
+	Planned Outcome = "planned"
+)
+
+// Result is what became of one task.
+type Result struct {
+	ID      string
+	Outcome Outcome
+	// Reason explains an outcome that the Run's Failure does not.
+	Reason string
+	// Run is nil if the task never started.
+	Run *journal.Run
+	// Checks are the checks of a dry run.
+	Checks []task.Check
+	// Logs is the folder of the run's raw logs.
+	Logs string
+}
+
+// budget adds up what the agents of a batch cost.
+type budget struct {
+	mu    sync.Mutex
+	spent float64
+}
+
+func (b *budget) spend(usage task.Usage) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.spent += usage.CostUSD
+}
+
+func (b *budget) exceeded(limit float64) *task.Failure {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if limit <= 0 || b.spent < limit {
+		return nil
+	}
+	return task.Fail(task.CostLimit, "", "the agents have cost $%.2f, which reaches --max-cost %.2f", b.spent, limit)
+}

@@ -1,0 +1,200 @@
+package run
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"dojo/internal/config"
+	"dojo/internal/git"
+	"dojo/internal/job"
+	"dojo/internal/journal"
+	"dojo/internal/land"
+	"dojo/internal/record"
+	"dojo/internal/register"
+	"dojo/internal/schedule"
+	"dojo/internal/task"
+)
+
+// source is how a kind of task records its outcome in its own files.
+type source struct {
+	inputs func(*config.Project, task.Task) []string
+	record func(p *config.Project, t task.Task, root string, o task.Outcome) ([]string, error)
+}
+
+func sourceOf(t task.Task) source {
+	switch t.Origin {
+	case task.Register:
+		return source{register.Inputs, register.Record}
+	case task.Job:
+		return source{job.Inputs, job.Record}
+	case task.Schedule:
+		return source{schedule.Inputs, schedule.Record}
+	}
+	return source{
+		func(*config.Project, task.Task) []string { return nil },
+		func(*config.Project, task.Task, string, task.Outcome) ([]string, error) { return nil, nil },
+	}
+}
+
+// writeRecords writes the run's records and its task's transition under root, which stands for the project's root.
+func (a *attempt) writeRecords(root string, run *journal.Run, ending task.Ending) ([]string, error) {
+	now, reason := time.Now(), record.BlockReason(run)
+	own, err := sourceOf(run.Task).record(a.project, run.Task, root, task.Outcome{
+		Ending: ending, Reason: reason, Actor: run.Executor, Resumed: run.Attempts > 1, StartedAt: run.AttemptAt, EndedAt: now,
+		Changed: run.ChangeCount > 0, RunID: run.Records.RunID, PlanPath: run.Records.Plan, ResultPath: run.Records.Result,
+		EvidencePath: run.Records.Dir + "/" + record.EvidenceFile, StatePath: run.Records.Dir + "/" + record.StateFile,
+	})
+	if err != nil {
+		return nil, err
+	}
+	written, err := record.Write(a.project, run, record.Input{Root: root, LogDir: a.store.Dir(run), Checks: a.assigned, Ending: ending, Reason: reason, Now: now})
+	return append(own, written...), err
+}
+
+// withRecords returns the project's tree with the run's records. The transition is applied to that tree's own copy of
+// the task, so nothing is ever merged from an older one.
+func (a *attempt) withRecords(tree git.Tree, run *journal.Run, ending task.Ending) (git.Tree, error) {
+	return a.editProject(tree, sourceOf(run.Task).inputs(a.project, run.Task), func(root string) ([]string, error) {
+		return a.writeRecords(root, run, ending)
+	})
+}
+
+// editProject is git's Edit with paths relative to the project's root.
+func (a *attempt) editProject(tree git.Tree, inputs []string, change func(root string) ([]string, error)) (git.Tree, error) {
+	repo := a.projectLane().git
+	fromTop := func(paths []string) []string {
+		full := make([]string, len(paths))
+		for i, path := range paths {
+			full[i] = repo.Prefix + path
+		}
+		return full
+	}
+	return repo.Edit(tree, a.store.Dir(a.run), fromTop(inputs), func(dir string) ([]string, error) {
+		written, err := change(filepath.Join(dir, repo.Prefix))
+		return fromTop(written), err
+	})
+}
+
+// commitRecords puts a commit that only edit shapes on the project's target. It is signed, and skips the hooks.
+// staged says that edit copies the checkout's own files. announce, if not nil, is told the commit before it lands.
+func (a *attempt) commitRecords(ctx context.Context, what string, staged bool, edit func(git.Commit, git.Tree) (git.Tree, error), announce func(git.Commit) error) error {
+	l := a.projectLane()
+	locks, err := land.Lock(ctx, []*git.Repo{l.git}, a.noticeText)
+	if err != nil {
+		return err
+	}
+	defer locks.Release()
+	try := func() error {
+		tip, err := l.tip()
+		if err != nil {
+			return err
+		}
+		before, err := l.git.TreeOf(tip)
+		if err != nil {
+			return err
+		}
+		tree, err := edit(tip, before)
+		if err != nil || tree == before {
+			return err
+		}
+		commit, err := l.git.Commit(tree, a.recordMessage(what), tip)
+		if err == nil && announce != nil {
+			err = announce(commit)
+		}
+		moves := []land.Move{{Repo: l.Name, Git: l.git, Branch: l.Target, Old: tip, New: commit, Staged: staged}}
+		if err == nil {
+			err = land.Preflight(ctx, moves, a.noticeText)
+		}
+		if err != nil {
+			return err
+		}
+		return a.commit(ctx, moves, what, func(land.Move) error { return nil })
+	}
+	for range maxRounds {
+		if err = try(); !errors.Is(err, land.ErrMoved) {
+			break
+		}
+	}
+	if err != nil {
+		return &repoError{l.Name, err}
+	}
+	return nil
+}
+
+// recordStop commits how the run stopped, once.
+func (a *attempt) recordStop(ctx context.Context) error {
+	run := a.run
+	ending, what := task.Waiting, "wait"
+	if run.Status == journal.Abandoned {
+		ending, what = task.Abandoned, "abandon"
+	}
+	err := a.commitRecords(ctx, what, false, func(tip git.Commit, tree git.Tree) (git.Tree, error) {
+		if run.Recording != "" {
+			if done, err := a.projectLane().git.Contains(tip, run.Recording); done || err != nil {
+				return tree, err
+			}
+		}
+		return a.withRecords(tree, run, ending)
+	}, func(commit git.Commit) error {
+		run.Recording = commit
+		return a.save()
+	})
+	if err != nil && !errors.Is(err, task.ErrClosed) {
+		return err
+	}
+	run.Unrecorded, run.Recording = false, ""
+	a.refreshViews(ctx)
+	return a.save()
+}
+
+func (a *attempt) refreshViews(ctx context.Context) {
+	if a.run.Task.Origin != task.Register {
+		return
+	}
+	if err := register.RefreshViews(ctx, a.project); err != nil {
+		a.notice("", "%v", err)
+	}
+}
+
+// records knows which of the project repository's files are the runner's, for every project in it.
+type records struct{ project *config.Project }
+
+func (r records) all() []config.Paths {
+	return append(slices.Collect(maps.Values(r.project.Siblings)), r.project.Paths)
+}
+
+func (r records) IsRecord(path string) bool {
+	return slices.ContainsFunc(r.all(), func(paths config.Paths) bool {
+		return strings.HasPrefix(path, paths.Execution+"/") || paths.Register != "" && strings.HasPrefix(path, register.EventsDir(paths)+"/")
+	})
+}
+
+func (r records) IsItem(path string) bool {
+	return slices.ContainsFunc(r.all(), func(paths config.Paths) bool { return register.IsItemFile(paths, path) })
+}
+
+func (records) StatusFields(item []byte) (string, error) { return register.StatusFields(item) }
+
+// explain reports whether records are all that differs between two trees. In doubt, they are not.
+func (r records) explain(repo *git.Repo, from, to git.Tree) bool {
+	const itemLimit = 16 << 20
+	deltas, err := repo.Diff(from, to)
+	return err == nil && !slices.ContainsFunc(deltas, func(d git.Delta) bool {
+		path := repo.Relative(d.Path)
+		if r.IsRecord(path) {
+			return false
+		}
+		if !r.IsItem(path) || !d.Old.IsFile() || d.Old.Mode != d.New.Mode {
+			return true
+		}
+		before, beforeErr := repo.Read(d.Old.ID, itemLimit)
+		after, afterErr := repo.Read(d.New.ID, itemLimit)
+		return beforeErr != nil || afterErr != nil || !bytes.Equal(register.WithoutStatus(before), register.WithoutStatus(after))
+	})
+}
