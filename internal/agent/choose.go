@@ -114,6 +114,9 @@ func Choose(p *config.Project, t task.Task, c Choice) (*Team, error) {
 		if err != nil {
 			return nil, err
 		}
+		if c.OnRateLimit == fallback && team.executors.pinned && team.executors.fallback == nil {
+			return nil, task.BadInput("--on-rate-limit fallback needs an agent to fall back to; pass --fallback-executor-by <nickname>")
+		}
 	}
 	if c.By == "" {
 		reporter = cmp.Or(reporter, t.Needs.Reporter)

@@ -60,6 +60,8 @@ func expand(settings config.ProviderSettings, m config.Member, mode string) (str
 // call is the simple command in a script that starts the agent.
 type call struct {
 	words []string
+	// runs says that one of the words is the provider's program.
+	runs bool
 	// end is the offset after its last argument.
 	end int
 }
@@ -71,19 +73,19 @@ func agentCall(script, program string) (call, error) {
 	if err != nil {
 		return call{}, err
 	}
-	last, named := call{end: len(script)}, false
+	last := call{end: len(script)}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		expr, ok := node.(*syntax.CallExpr)
 		if !ok || len(expr.Args) == 0 {
 			return !ok
 		}
-		found, runs := call{end: int(expr.End().Offset())}, false
+		found := call{end: int(expr.End().Offset())}
 		for _, arg := range expr.Args {
 			word := strings.Trim(script[arg.Pos().Offset():arg.End().Offset()], `"'`)
-			found.words, runs = append(found.words, word), runs || path.Base(word) == program
+			found.words, found.runs = append(found.words, word), found.runs || path.Base(word) == program
 		}
-		if runs || !named {
-			last, named = found, runs
+		if found.runs || !last.runs {
+			last = found
 		}
 		return false
 	})

@@ -31,6 +31,8 @@ type outcome struct {
 	provider.Transcript
 	exit           proc.Exit
 	stdout, stderr string
+	// stalled is the error that the program was waiting out when it was stopped.
+	stalled string
 	// trouble is nil after a success.
 	trouble *trouble
 }
@@ -119,7 +121,11 @@ func (m *member) supervise(ctx context.Context, r Request, cmd proc.Cmd, g provi
 		cmd.Stdout = io.MultiWriter(cmd.Stdout, events)
 	}
 	cmd.Dir, cmd.Mark, cmd.Timeout = r.dir(), r.Mark, m.timeout
-	o.exit, err = proc.Supervise(ctx, cmd)
+	if m.builtIn() && m.adapter.Waiting != "" {
+		o.exit, o.stalled, err = superviseWaits(ctx, cmd, m.adapter.Waiting)
+	} else {
+		o.exit, err = proc.Supervise(ctx, cmd)
+	}
 	events.Flush()
 	if m.builtIn() && m.adapter.Finish != nil {
 		m.adapter.Finish(&o.Transcript, g)

@@ -5,12 +5,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os/exec"
 	"time"
 
 	"dojo/internal/agent/provider"
 	"dojo/internal/config"
 	"dojo/internal/lock"
+	"dojo/internal/proc"
 	"dojo/internal/task"
 )
 
@@ -63,7 +63,7 @@ func (m *member) installed() error {
 	if !m.builtIn() {
 		return nil
 	}
-	if _, err := exec.LookPath(m.adapter.Program); err != nil {
+	if _, found := proc.Locate(m.adapter.Program); !found {
 		return task.BadInput("agent %s needs `%s`, which is not on PATH; to get it: %s", m.Nickname, m.adapter.Program, m.adapter.Install)
 	}
 	return nil

@@ -44,7 +44,7 @@ func RunSteps(ctx context.Context, r Request) (w task.Work, err error) {
 		failure := task.Fail(task.AgentTimeout, "", "step %s timed out after %s", step.ID, step.Timeout)
 		if !exit.TimedOut {
 			w.ExitCode = &exit.Code
-			failure = task.Fail(task.AgentFailed, "", "step %s failed with %s: %s", step.ID, exit, redact.Line(lastMessage(output), 300))
+			failure = task.Fail(task.AgentFailed, "", "step %s failed with %s: %s", step.ID, exit, redact.Line(lastMessage(lines(output)), 300))
 		}
 		if !exit.OK() {
 			claim.Status, failure.Output = failed, output

@@ -36,17 +36,20 @@ type trouble struct {
 
 // diagnose returns nil for a success. It reads the final error alone: the rest may be a file that the agent printed.
 func (m *member) diagnose(o outcome) *trouble {
-	message := m.finalError(o)
 	listed := slices.Contains(m.limits.ExitCodes, o.exit.Code)
-	if o.exit.OK() && o.Error == "" && !listed &&
-		(m.limits.PatternsNeedFailure || !mentions(lastMessage(o.stderr), m.limits.Patterns)) {
+	if o.exit.OK() && o.Error+o.stalled == "" && !listed &&
+		(m.limits.PatternsNeedFailure || !mentions(lastMessage(lines(o.stderr)), m.limits.Patterns)) {
 		return m.cutShort(o)
 	}
-	if o.exit.TimedOut {
-		message = o.Retrying
+	message := o.stalled
+	if !o.exit.TimedOut && o.stalled == "" {
+		message = m.finalError(o)
+	}
+	if status, known := m.adapter.Statuses[o.exit.Code]; known {
+		message = provider.WithStatus(message, status)
 	}
 	t := &trouble{Failure: &task.Failure{}}
-	t.Cause, t.limit = m.classify(message, listed)
+	t.Cause, t.limit = m.classify(message, listed || o.stalled != "")
 	if t.limit != "" {
 		t.resetAt = cmp.Or(o.ResetAt, resetTime(message, time.Now()))
 	}
@@ -126,28 +129,30 @@ func (m *member) classify(message string, listed bool) (task.Cause, string) {
 // finalError is the error that the program ended with.
 func (m *member) finalError(o outcome) string {
 	stderr := lines(o.stderr)
+	if m.adapter.Noise != "" {
+		stderr = slices.DeleteFunc(stderr, regexp.MustCompile(m.adapter.Noise).MatchString)
+	}
 	for _, line := range slices.Backward(stderr) {
-		// Further up, it could be the prompt's own example, which some programs echo.
-		if givesUp(line) && !strings.Contains(line, "<why>") {
+		if givesUp(line) {
 			return line
 		}
 	}
-	if o.streamed() {
-		return cmp.Or(o.Error, lastMessage(o.stderr))
+	switch {
+	case o.Error != "":
+		return o.Error
+	case m.builtIn() && !o.streamed() && o.stdout == "":
+		// The program stopped before its conversation began, so all of this is its own words.
+		return strings.Join(stderr, "\n")
+	case o.streamed():
+		return lastMessage(stderr)
 	}
-	// A few lines of statistics may follow an error on standard error; on standard output it comes last.
 	_, stdout := splitEvidence(o.stdout)
-	last := lastMessage(stdout)
-	return cmp.Or(m.adapter.LastError(stderr[max(0, len(stderr)-3):]), m.ownError(last), lastMessage(o.stderr), last)
-}
-
-// ownError returns the message if a known program words its errors so. A custom command may wrap any of them.
-func (m *member) ownError(message string) string {
-	adapter := m.adapter
-	if adapter.Program == "" {
-		adapter, _ = provider.For("claude")
+	last := lastMessage(lines(stdout))
+	// Claude Code prints its errors on standard output, and any command may wrap it.
+	if regexp.MustCompile(`^(API Error|You.ve hit your|Not logged in|Invalid API key|Credit balance)`).MatchString(last) {
+		return last
 	}
-	return adapter.LastError([]string{message})
+	return cmp.Or(lastMessage(stderr), last)
 }
 
 // givesUp recognises the line with which an agent fails on purpose.
@@ -156,8 +161,7 @@ func givesUp(line string) bool {
 }
 
 // lastMessage is the last line, with its beginning where it only continues a stack trace or an indented object.
-func lastMessage(output string) string {
-	all := lines(output)
+func lastMessage(all []string) string {
 	for i, line := range slices.Backward(all) {
 		if !strings.ContainsAny(line[:1], " \t}]") || i == 0 {
 			return strings.TrimSpace(strings.Join(all[i:], "\n"))

@@ -30,12 +30,9 @@ func (v vacancy) fill() (crew, error) {
 	if v.role == reporterRole {
 		standby = policy.FallbackReporter
 	}
-	name := cmp.Or(v.fallback, v.routedFallback, standby)
-	// Disabling a member is enough to take it out of use; the settings that mention it need not change.
-	if entry, _ := v.find(name); name != "" && (v.fallback != "" || !entry.Disabled) {
-		c.fallback, err = v.named(name)
-	} else if name == "" && c.pinned && v.onLimit == fallback && v.role == executorRole {
-		err = task.BadInput("%s is to fall back at a limit, but not to whom; pass --fallback-executor-by <nickname>", c.first())
+	// The settings may go on naming a member that was disabled or removed; a flag may not.
+	if c.fallback, err = v.named(cmp.Or(v.fallback, v.routedFallback, standby)); v.fallback == "" {
+		err = nil
 	}
 	return c, err
 }

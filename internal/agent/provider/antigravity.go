@@ -13,8 +13,9 @@ func antigravity() Adapter {
 	return Adapter{
 		Provider: config.Antigravity, Program: "agy",
 		Install: "install the Antigravity CLI", Login: "run `agy` and sign in",
-		Sandbox: &Sandbox{},
-		Launch:  launchAntigravity, Extend: addDirs, Read: readAntigravity,
+		LoggedIn: func(func(...string) (string, bool), string) Answer { return Unknown },
+		Sandbox:  &Sandbox{},
+		Launch:   launchAntigravity, Extend: addDirs, Read: readAntigravity,
 		Input: func(prompt string) string {
 			return `{"event":"user","message":{"role":"user","content":` + compact(prompt) + "}}\n"
 		},
@@ -73,6 +74,6 @@ func readAntigravity(t *Transcript, line []byte) {
 	if result.Status == "SUCCESS" {
 		t.say(result.Response)
 	} else {
-		t.Error = withStatus(cmp.Or(result.Error, result.Status), 0)
+		t.Error = WithStatus(cmp.Or(result.Error, result.Status), 0)
 	}
 }

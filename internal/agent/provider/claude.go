@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"fmt"
 	"runtime"
 	"slices"
 	"time"
@@ -23,12 +22,14 @@ func claude() Adapter {
 	return Adapter{
 		Provider: config.Claude, Program: "claude",
 		Install: "npm install -g @anthropic-ai/claude-code", Login: "run `claude` and enter /login",
-		LoginCheck: []string{"auth", "status"},
+		LoggedIn: func(ask func(...string) (string, bool), _ string) Answer {
+			_, ok := ask("auth", "status")
+			return answer(ok, !ok)
+		},
 		Sandbox:    sandbox,
 		State:      func(home string) []string { return []string{folder("CLAUDE_CONFIG_DIR", home, ".claude")} },
 		StateFiles: []string{".claude.json"},
 		Launch:     launchClaude, Extend: extendClaude, Read: readClaude, TotalCost: true,
-		ErrorLine: `^(API Error|You.ve hit your|Not logged in|Invalid API key|Credit balance|Claude .*limit reached)`,
 	}
 }
 
@@ -93,7 +94,6 @@ func extendClaude(g Grant, _ []string) Invocation {
 type claudeEvent struct {
 	Type, Subtype string
 	Session       string `json:"session_id"`
-	Error         string
 	Message       struct {
 		Content []struct {
 			Type, Name string
@@ -135,8 +135,6 @@ func readClaude(t *Transcript, line []byte) {
 				t.tool(block.Input.call(block.Name))
 			}
 		}
-	case e.Subtype == "api_retry":
-		t.Retrying = e.Error
 	case e.Limit.Status == "rejected" && e.Limit.ResetsAt > 0:
 		t.ResetAt = time.Unix(e.Limit.ResetsAt, 0)
 	case e.Type == "result":
@@ -148,17 +146,9 @@ func readClaude(t *Transcript, line []byte) {
 		}
 		// The subtype is "success" even for an error.
 		if e.IsError {
-			t.Error = withStatus(cmp.Or(e.Result, cmp.Or(e.Errors...), e.Subtype), e.Status)
+			t.Error = WithStatus(cmp.Or(e.Result, cmp.Or(e.Errors...), e.Subtype), e.Status)
 		} else {
 			t.say(e.Result)
 		}
 	}
-}
-
-// withStatus puts the HTTP status beside a message, whose wording alone may not say what happened.
-func withStatus(message string, status int) string {
-	if status < 400 {
-		return cmp.Or(message, "unexplained error")
-	}
-	return fmt.Sprintf("%s (status %d)", message, status)
 }

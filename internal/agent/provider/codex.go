@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"dojo/internal/config"
@@ -12,10 +13,15 @@ func codex() Adapter {
 	return Adapter{
 		Provider: config.Codex, Program: "codex",
 		Install: "npm install -g @openai/codex", Login: "run `codex login`",
-		LoginCheck: []string{"login", "status"}, Keys: []string{"CODEX_API_KEY"},
+		LoggedIn: func(ask func(...string) (string, bool), home string) Answer {
+			_, ok := ask("login", "status")
+			// Another model provider needs no login.
+			return answer(ok || anySet("CODEX_API_KEY"),
+				!settingsMention(filepath.Join(folder("CODEX_HOME", home, ".codex"), "config.toml"), "model_provider"))
+		},
 		Sandbox: &Sandbox{},
 		Launch:  launchCodex, Extend: addDirs, Read: readCodex, TotalTokens: true,
-		ErrorLine: `^ERROR: `,
+		Noise: `^(tokens used|[\d,]+$|WARNING: )`,
 	}
 }
 
@@ -34,11 +40,10 @@ func launchCodex(g Grant) Invocation {
 }
 
 type codexEvent struct {
-	Type    string
-	Thread  string `json:"thread_id"`
-	Message string
-	Error   struct{ Message string }
-	Item    struct {
+	Type   string
+	Thread string `json:"thread_id"`
+	Error  struct{ Message string }
+	Item   struct {
 		Type, Text, Command string
 		Changes             []toolInput
 	}
@@ -58,14 +63,12 @@ func readCodex(t *Transcript, line []byte) {
 	switch {
 	case e.Type == "item.started" && e.Item.Type == "command_execution":
 		t.tool(toolInput{Command: e.Item.Command}.call("shell"))
-	case e.Item.Type == "file_change" && len(e.Item.Changes) > 0:
+	case e.Type == "item.completed" && len(e.Item.Changes) > 0:
 		t.tool(e.Item.Changes[0].call("edit"))
 	case e.Item.Type == "agent_message":
 		t.say(e.Item.Text)
-	case e.Type == "error":
-		t.Retrying = e.Message
 	case e.Type == "turn.failed":
-		t.Ended, t.Error = true, withStatus(e.Error.Message, 0)
+		t.Ended, t.Error = true, WithStatus(e.Error.Message, 0)
 	case e.Type == "turn.completed":
 		t.Ended = true
 		t.Usage = task.Usage{InputTokens: e.Usage.Input - e.Usage.Cached, OutputTokens: e.Usage.Output, CachedTokens: e.Usage.Cached}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"dojo/internal/config"
 	"dojo/internal/task"
@@ -14,12 +15,14 @@ func copilot() Adapter {
 	return Adapter{
 		Provider: config.Copilot, Program: "copilot",
 		Install: "npm install -g @github/copilot", Login: "run `copilot login`",
-		Keys: []string{"COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL"},
+		LoggedIn: func(func(...string) (string, bool), string) Answer {
+			return answer(anySet("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL"), false)
+		},
 		State: func(home string) []string {
 			return []string{folder("COPILOT_HOME", home, ".copilot"), filepath.Join(folder("XDG_CACHE_HOME", home, ".cache"), "copilot")}
 		},
 		Launch: launchCopilot, Extend: addDirs, Read: readCopilot, Finish: readCopilotUsage, TotalTokens: true,
-		ErrorLine: `^(Error: |Failed to get response)`,
+		Noise: `^(Changes|Duration|Requests|Tokens|Resume)  `,
 	}
 }
 
@@ -34,7 +37,10 @@ func launchCopilot(g Grant) Invocation {
 		tools = append(tools, "--allow-tool", "shell")
 	default:
 		for _, command := range g.Commands {
-			tools = append(tools, "--allow-tool", "shell("+command+")")
+			// A rule is a program and, for the likes of go and npm, its subcommand. The program alone would allow too
+			// much, so a check such as `make test` is left to the runner.
+			words := strings.Fields(command)
+			tools = append(tools, "--allow-tool", "shell("+strings.Join(words[:min(len(words), 2)], " ")+")")
 		}
 	}
 	args := slices.Concat([]string{"--output-format", "json", "--no-ask-user", "--usage-output-file", copilotUsageFile(g)},
@@ -74,7 +80,7 @@ func readCopilot(t *Transcript, line []byte) {
 		t.Error = ""
 		t.say(cmp.Or(e.Data.Content, t.Text))
 	case "session.error":
-		t.Error = withStatus(e.Data.ErrorType+": "+e.Data.Message, e.Data.StatusCode)
+		t.Error = WithStatus(e.Data.ErrorType+": "+e.Data.Message, e.Data.StatusCode)
 	case "result":
 		t.Ended = true
 	}

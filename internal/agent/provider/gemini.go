@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -14,12 +15,21 @@ func gemini() Adapter {
 	return Adapter{
 		Provider: config.Gemini, Program: "gemini",
 		Install: "npm install -g @google/gemini-cli", Login: "run `gemini` and sign in, or set GEMINI_API_KEY",
-		Keys: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
-		State: func(home string) []string {
-			return []string{filepath.Join(folder("GEMINI_CLI_HOME", home), ".gemini")}
+		LoggedIn: func(_ func(...string) (string, bool), home string) Answer {
+			// The program has no command for this, and may keep its login in the system's keychain.
+			return answer(anySet("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI"),
+				!settingsMention(filepath.Join(geminiFolder(home), "settings.json"), "selectedType"))
 		},
+		State:  func(home string) []string { return []string{geminiFolder(home)} },
 		Launch: launchGemini, Extend: extendGemini, Read: readGemini,
+		Noise: `^(YOLO mode|Warning: |Ripgrep is|\[STARTUP\])`,
+		// It exits with the status itself, of which a byte is left, and with 41 where there is no login.
+		Statuses: map[int]int{429 % 256: 429, 401 % 256: 401, 41: 401},
 	}
+}
+
+func geminiFolder(home string) string {
+	return filepath.Join(folder("GEMINI_CLI_HOME", home), ".gemini")
 }
 
 func launchGemini(g Grant) Invocation {
@@ -32,11 +42,13 @@ func launchGemini(g Grant) Invocation {
 	case g.Confinement == Landlock:
 		mode = "yolo"
 	case len(g.Commands) > 0:
-		allowed = fmt.Sprintf(rule+"commandPrefix = %s\n", `"run_shell_command"`, "allow", compact(g.Commands))
+		allowed = fmt.Sprintf(rule+"commandPrefix = %s\n", `"run_shell_command"`, "allow", compact(append([]string{"cd"}, g.Commands...)))
 	}
 	policy := filepath.Join(g.Temp, "policy.toml")
 	return Invocation{
-		Args: slices.Concat([]string{"--skip-trust", "--output-format", "stream-json", "--approval-mode", mode, "--policy", policy},
+		Args: slices.Concat([]string{"--skip-trust", "--output-format", "stream-json", "--approval-mode", mode},
+			// The flag replaces the user's own policies, unless it names them too.
+			Each("--policy", policy, filepath.Join(geminiFolder(os.Getenv("HOME")), "policies")),
 			extendGemini(g, nil).Args, Each("--model", g.Model), Each("--resume", g.Session)),
 		Files: map[string]string{policy: fmt.Sprintf(rule, compact(denied), "deny") + allowed},
 	}
@@ -77,7 +89,7 @@ func readGemini(t *Transcript, line []byte) {
 		t.Ended = true
 		t.Usage = task.Usage{InputTokens: e.Stats.Input - e.Stats.Cached, OutputTokens: e.Stats.Output, CachedTokens: e.Stats.Cached}
 		if e.Status == "error" {
-			t.Error = withStatus(e.Error.Message, 0)
+			t.Error = WithStatus(e.Error.Message, 0)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,11 @@ func opencode() Adapter {
 	return Adapter{
 		Provider: config.Opencode, Program: "opencode",
 		Install: "npm install -g opencode-ai", Login: "run `opencode auth login`",
+		LoggedIn: func(ask func(...string) (string, bool), _ string) Answer {
+			// A local model needs no login, so the lack of one proves nothing.
+			list, _ := ask("auth", "list")
+			return answer(regexp.MustCompile(`[1-9]\d* (credential|environment variable)`).MatchString(list), false)
+		},
 		State: func(home string) []string {
 			return []string{
 				filepath.Join(folder("XDG_DATA_HOME", home, ".local/share"), "opencode"),
@@ -25,7 +31,7 @@ func opencode() Adapter {
 			}
 		},
 		Launch: launchOpencode, Extend: extendOpencode, Read: readOpencode,
-		ErrorLine: `^Error: `,
+		Waiting: `message="stream error"`,
 	}
 }
 
@@ -67,18 +73,18 @@ func opencodeFolders(g Grant) opencodePermissions {
 }
 
 func launchOpencode(g Grant) Invocation {
+	if g.Confinement == Landlock {
+		g.Extra = slices.Concat(g.Extra, []string{g.Temp}, g.Caches)
+	}
 	p := opencodeFolders(g)
-	if !g.ReadOnly {
-		p.Edit, p.Bash = rules{allow: []string{"*"}}, rules{allow: []string{"*"}}
-		p.External.allow = append(p.External.allow, g.Temp+"/*")
-		if g.Confinement == Unconfined {
-			// A subagent would have a shell with rules of its own.
-			p.Bash, p.Task = rules{denyRest: true, allow: g.Commands}, rules{denyRest: true}
-		}
+	if !g.ReadOnly && g.Confinement == Unconfined {
+		// A subagent would have a shell with rules of its own.
+		p.Bash, p.Task = rules{denyRest: true, allow: g.Commands}, rules{denyRest: true}
 	}
 	return Invocation{
-		// The title saves a request, and the log has the errors that opencode waits out in silence.
-		Args: slices.Concat([]string{"run", "--format", "json", "--dir", g.Dir, "--agent", "dojo", "--title", "dojo",
+		// With --auto, what the user's rules deny stays denied, but a question no longer ends the run. The title saves
+		// a request, and only the log has the errors that opencode waits out.
+		Args: slices.Concat([]string{"run", "--format", "json", "--auto", "--dir", g.Dir, "--agent", "dojo", "--title", "dojo",
 			"--print-logs", "--log-level", "ERROR"}, Each("--model", g.Model), Each("--session", g.Session)),
 		Env: opencodeEnv("dojo", p),
 	}
@@ -165,6 +171,6 @@ func readOpencode(t *Transcript, line []byte) {
 		t.Usage = t.Usage.Plus(task.Usage{InputTokens: part.Tokens.Input + part.Tokens.Cache.Write,
 			OutputTokens: part.Tokens.Output + part.Tokens.Reasoning, CachedTokens: part.Tokens.Cache.Read, CostUSD: part.Cost})
 	case "error":
-		t.Ended, t.Error = true, withStatus(e.Error.Name+": "+e.Error.Data.Message, e.Error.Data.StatusCode)
+		t.Ended, t.Error = true, WithStatus(e.Error.Name+": "+e.Error.Data.Message, e.Error.Data.StatusCode)
 	}
 }

@@ -4,7 +4,6 @@ package provider
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -57,10 +56,8 @@ type Adapter struct {
 	Program  string
 	// Install and Login tell a person what to do.
 	Install, Login string
-	// LoginCheck holds the arguments of a command that fails without a login. Not every program has one.
-	LoginCheck []string
-	// Keys are environment variables that stand in for a login.
-	Keys []string
+	// LoggedIn may ask the program, which answers with its output and whether it succeeded. It calls no model.
+	LoggedIn func(ask func(args ...string) (string, bool), home string) Answer
 
 	// Sandbox is nil for a program that has no OS sandbox.
 	Sandbox *Sandbox
@@ -79,8 +76,42 @@ type Adapter struct {
 	Finish func(t *Transcript, g Grant)
 	// TotalTokens and TotalCost say that the counter covers the whole conversation rather than one launch.
 	TotalTokens, TotalCost bool
-	// ErrorLine matches the start of the program's own error messages in text mode. It may be empty.
-	ErrorLine string
+	// Noise matches the banners and statistics that surround an error on standard error. It may be empty.
+	Noise string
+	// Statuses has the HTTP status that an exit code stands for.
+	Statuses map[int]int
+	// Waiting, where set, is in the line that the program logs before it waits out a limit in silence.
+	Waiting string
+}
+
+// Answer is yes, no, or neither.
+type Answer int
+
+// The answers.
+const (
+	Unknown Answer = iota
+	Yes
+	No
+)
+
+func answer(yes, no bool) Answer {
+	switch {
+	case yes:
+		return Yes
+	case no:
+		return No
+	}
+	return Unknown
+}
+
+func anySet(variables ...string) bool {
+	return slices.ContainsFunc(variables, func(name string) bool { return os.Getenv(name) != "" })
+}
+
+// settingsMention reports whether a program's settings file has the key.
+func settingsMention(file, key string) bool {
+	text, _ := os.ReadFile(file)
+	return strings.Contains(string(text), key)
 }
 
 // Sandbox is a program's own OS sandbox.
@@ -101,20 +132,6 @@ func For(name config.Provider) (Adapter, bool) {
 		return all[i], true
 	}
 	return Adapter{}, false
-}
-
-// LastError returns the last of the lines that is one of the program's own error messages, and what follows it.
-func (a Adapter) LastError(lines []string) string {
-	if a.ErrorLine == "" {
-		return ""
-	}
-	start := regexp.MustCompile(a.ErrorLine)
-	for i, line := range slices.Backward(lines) {
-		if start.MatchString(line) {
-			return strings.Join(lines[i:], "\n")
-		}
-	}
-	return ""
 }
 
 // Shell writes words as a command line that a POSIX shell splits into the same words.

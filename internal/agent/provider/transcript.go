@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -33,10 +34,8 @@ type Transcript struct {
 	// Error is the error that the program ended with, and ResetAt the end of a limit where it gave one.
 	Error   string
 	ResetAt time.Time
-	// Retrying is the error that the program is trying to get past, until the model answers again.
-	Retrying string
-	Usage    task.Usage
-	Denials  []string
+	Usage   task.Usage
+	Denials []string
 
 	// lastTool names the call that a refusal refers to, in streams that do not repeat it.
 	lastTool string
@@ -57,19 +56,15 @@ func (in toolInput) call(tool string) string {
 	return strings.Clone(call[:min(len(call), 1000)])
 }
 
-func (t *Transcript) answered() { t.Began, t.Retrying = true, "" }
-
 func (t *Transcript) tool(call string) {
-	t.answered()
-	t.lastTool = call
+	t.Began, t.lastTool = true, call
 	if t.OnTool != nil {
 		t.OnTool(call)
 	}
 }
 
 func (t *Transcript) say(text string) {
-	t.answered()
-	t.Text = text[max(0, len(text)-maxText):]
+	t.Began, t.Text = true, text[max(0, len(text)-maxText):]
 }
 
 func (t *Transcript) deny(call string) {
@@ -126,4 +121,12 @@ func (a Adapter) Events(t *Transcript) *Lines {
 func compact[Settings any](settings Settings) string {
 	text, _ := json.Marshal(settings)
 	return string(text)
+}
+
+// WithStatus puts the HTTP status beside an error message, whose wording alone may not say what happened.
+func WithStatus(message string, status int) string {
+	if status < 400 {
+		return cmp.Or(message, "unexplained error")
+	}
+	return fmt.Sprintf("%s (status %d)", message, status)
 }
