@@ -35,8 +35,9 @@ func (l *loader) choose(p *Project, flag string) bool {
 		p.Siblings[id] = l.paths(id)
 	}
 	var named Paths
+	variables := l.selectors()
 	if flag == "" {
-		named = l.environmentPaths()
+		named = l.environmentPaths(variables[scheduleVariable], variables[executionVariable])
 	}
 	owner := ""
 	for _, id := range ids {
@@ -45,7 +46,7 @@ func (l *loader) choose(p *Project, flag string) bool {
 		}
 	}
 	for _, choice := range []struct{ id, by string }{
-		{flag, "--project"}, {owner, executionVariable}, {os.Getenv(projectVariable), projectVariable},
+		{flag, "--project"}, {owner, executionVariable}, {variables[projectVariable], projectVariable},
 		{l.project, "this repository"}, {l.config.value.Current, "current_project"}, {ids[0], ""},
 	} {
 		if choice.id == "" {
@@ -68,9 +69,29 @@ func (l *loader) choose(p *Project, flag string) bool {
 	return true
 }
 
+// selectors returns the variables that select a project. SpecDojo also takes them from .env, so both tools must, or
+// they would work on different projects. Nothing else in that file is used.
+func (l *loader) selectors() map[string]string {
+	var dotenv []byte
+	// Secret managers make .env a pipe, which would block.
+	if info, err := os.Stat(filepath.Join(l.root, ".env")); err == nil && info.Mode().IsRegular() {
+		dotenv, _ = l.text(".env")
+	}
+	values := map[string]string{}
+	for _, name := range []string{projectVariable, scheduleVariable, executionVariable} {
+		for line := range strings.Lines(string(dotenv)) {
+			if key, value, _ := strings.Cut(strings.TrimPrefix(line, "export "), "="); strings.TrimSpace(key) == name {
+				value, _, _ = strings.Cut(value, " #")
+				values[name] = strings.Trim(strings.TrimSpace(value), `"'`)
+			}
+		}
+		values[name] = cmp.Or(os.Getenv(name), values[name])
+	}
+	return values
+}
+
 // environmentPaths returns the schedule and execution folders that the environment names in this project.
-func (l *loader) environmentPaths() Paths {
-	schedule, execution := os.Getenv(scheduleVariable), os.Getenv(executionVariable)
+func (l *loader) environmentPaths(schedule, execution string) Paths {
 	if schedule == "" && execution == "" {
 		return Paths{}
 	}

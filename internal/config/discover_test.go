@@ -35,6 +35,7 @@ func TestProjectSelection(t *testing.T) {
 	root := project(t, files{shared: `{"version": 1, ` + projects + `}`})
 	equal(t, load(t, root).ID, "zoo")
 	equal(t, load(t, write(t, root, files{shared: `{"version": 1, "current_project": "art", ` + projects + `}`})).ID, "art")
+	equal(t, load(t, write(t, root, files{"../.env": "OTHER=1\r\nexport SPECDOJO_PROJECT=\"car\" # mine\r\n"})).ID, "car")
 	t.Setenv("SPECDOJO_PROJECT", "bar")
 	equal(t, load(t, root).ID, "bar")
 

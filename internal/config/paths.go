@@ -47,7 +47,7 @@ func CleanPath(value string) (string, error) {
 	case path.IsAbs(clean) || strings.HasPrefix(clean, "~/") || len(clean) > 2 && clean[1:3] == ":/":
 		return "", fmt.Errorf("the path %q is absolute; write it relative to the repository", value)
 	case !filepath.IsLocal(clean):
-		return "", fmt.Errorf("the path %q leaves the repository; remove the ..", value)
+		return "", fmt.Errorf("the path %q leaves the repository; write it without going up", value)
 	}
 	for part := range strings.SplitSeq(clean, "/") {
 		// Case does not matter on the usual file system of macOS.
