@@ -31,6 +31,8 @@ type Transcript struct {
 	Text string
 	// Began says that the model answered at all. Ended says that the program announced the end of its work.
 	Began, Ended bool
+	// AtTool says that the model's last act was a tool call rather than a message.
+	AtTool bool
 	// Error is the error that the program ended with, and ResetAt the end of a limit where it gave one.
 	Error   string
 	ResetAt time.Time
@@ -57,14 +59,14 @@ func (in toolInput) call(tool string) string {
 }
 
 func (t *Transcript) tool(call string) {
-	t.Began, t.lastTool = true, call
+	t.Began, t.AtTool, t.lastTool = true, true, call
 	if t.OnTool != nil {
 		t.OnTool(call)
 	}
 }
 
 func (t *Transcript) say(text string) {
-	t.Began, t.Text = true, text[max(0, len(text)-maxText):]
+	t.Began, t.AtTool, t.Text = true, false, text[max(0, len(text)-maxText):]
 }
 
 func (t *Transcript) deny(call string) {
