@@ -3,8 +3,11 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"dojo/internal/config"
 	"dojo/internal/journal"
@@ -16,6 +19,8 @@ import (
 
 // runBatch runs tasks, says what became of each, and turns that into the exit code.
 func (a *app) runBatch(p *config.Project, o run.Options, work func(*run.Runner) ([]run.Result, error)) error {
+	// A reader that goes away, such as head, must not take the run with it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	var results []run.Result
 	err := a.withRunner(p, func(runner *run.Runner) (err error) {
 		results, err = work(runner)

@@ -3,6 +3,9 @@ package proc
 import (
 	"context"
 	"crypto/rand"
+	"os"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -15,7 +18,14 @@ type Mark string
 func NewMark() Mark { return Mark(rand.Text()) }
 
 // variable has the mark in its name, so that the marks of nested runs add up.
-func (m Mark) variable() string { return "DOJO_MARK_" + string(m) + "=1" }
+func (m Mark) variable() string { return markPrefix + string(m) + "=1" }
+
+const markPrefix = "DOJO_MARK_"
+
+// Marked reports whether this process descends from something that a dojo started, such as an agent or a check.
+func Marked() bool {
+	return slices.ContainsFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, markPrefix) })
+}
 
 // Kill ends every process that carries the mark, with its process group, and returns once they are gone.
 func (m Mark) Kill() {

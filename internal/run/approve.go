@@ -12,6 +12,7 @@ import (
 
 	"dojo/internal/agent"
 	"dojo/internal/journal"
+	"dojo/internal/proc"
 	"dojo/internal/task"
 )
 
@@ -45,7 +46,7 @@ func (r *Runner) Inspect(ctx context.Context, id string) (held Held, err error) 
 // Approvable says why a run cannot be approved, or returns nil.
 func Approvable(run *journal.Run) error {
 	id := run.Task.ID
-	if os.Getenv(agent.InsideVariable) != "" {
+	if os.Getenv(agent.InsideVariable) != "" || proc.Marked() {
 		return errors.New("an agent cannot approve work; a person has to run `dojo exec approve`")
 	}
 	if run.Status.Finished() {
@@ -56,17 +57,25 @@ func Approvable(run *journal.Run) error {
 			return fmt.Errorf("no approval can land this: %s %s", v.Where(), v.Detail)
 		}
 	}
-	overruled := run.Feedback != nil && slices.Contains([]task.Cause{task.Incomplete, task.NoChange, task.Permission}, run.Feedback.Cause)
-	if !run.Worked && len(run.Violations) == 0 && (!overruled || run.ChangeCount == 0) {
+	if !run.Worked && len(run.Violations) == 0 && !overrulable(run) {
 		return fmt.Errorf("the agent has not finished %s; continue it with `%s`", id, ResumeCommand(run.Task))
 	}
 	return nil
 }
 
+// overrulable reports whether the agent's turn ended with a change, and was only judged not to be enough.
+func overrulable(run *journal.Run) bool {
+	judged := []task.Cause{task.Incomplete, task.NoChange, task.Permission}
+	return run.Feedback != nil && slices.Contains(judged, run.Feedback.Cause) && run.ChangeCount > 0
+}
+
 // Approve lands the change that Inspect gave the token for, or fails with ErrChanged. Checks still apply.
 func (r *Runner) Approve(ctx context.Context, id, token string, o Options) (result Result, err error) {
 	err = r.withRun(ctx, id, o, func(a *attempt) error {
-		if err := cmp.Or(Approvable(a.run), a.reclaim(ctx)); err != nil {
+		if err := Approvable(a.run); err != nil {
+			return err
+		}
+		if err := a.reclaim(ctx); err != nil {
 			return err
 		}
 		if now, err := a.token(); err != nil || now != token {
@@ -88,12 +97,14 @@ func (r *Runner) Approve(ctx context.Context, id, token string, o Options) (resu
 
 // applyApproval puts the approval on record, unless the change has been edited in the moment since it was given.
 func (a *attempt) applyApproval() error {
+	if a.approval == nil {
+		return nil
+	}
 	approval := *a.approval
-	a.approval = nil
 	if now, err := a.digest(); err != nil || now != approval.Digest {
 		return cmp.Or(err, error(task.Fail(task.Guard, "", "%v", ErrChanged)))
 	}
-	a.run.Approvals, a.run.Unjudged = append(a.run.Approvals, approval), false
+	a.run.Approvals, a.run.Worked = append(a.run.Approvals, approval), a.run.Worked || overrulable(a.run)
 	for _, l := range a.lanes {
 		for i := range l.Conflicts {
 			l.Conflicts[i].Stages = nil

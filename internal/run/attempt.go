@@ -43,7 +43,10 @@ type attempt struct {
 
 // pipeline is the whole life of a run. Every step can be repeated, which is all that resuming takes.
 func (a *attempt) pipeline(ctx context.Context) error {
-	if err := a.prepare(ctx); err != nil || a.until == task.Prepare {
+	if err := a.prepare(ctx); err != nil || a.until == task.Prepare || a.run.Status.Finished() {
+		return err
+	}
+	if err := a.applyApproval(); err != nil {
 		return err
 	}
 	for repairs := 0; ; repairs++ {
@@ -80,9 +83,12 @@ func (a *attempt) pass(ctx context.Context) error {
 }
 
 func (a *attempt) mayRepair(failure *task.Failure, repairs int) bool {
-	mendable := slices.Contains([]task.Cause{task.Conflict, task.CheckFailed, task.HookFailed, task.SetupFailed}, failure.Cause)
-	return mendable && a.run.Worked && a.team != nil && a.until == "" && a.run.Task.Mode != task.Command && a.run.Task.Mode != task.Review &&
-		repairs < a.project.RepairAttempts
+	edits := a.run.Task.Mode == task.Edit || a.run.Task.Mode == task.Investigate
+	return mendable(failure.Cause) && edits && a.run.Worked && a.team != nil && a.until == "" && repairs < a.project.RepairAttempts
+}
+
+func mendable(cause task.Cause) bool {
+	return slices.Contains([]task.Cause{task.Conflict, task.CheckFailed, task.HookFailed, task.SetupFailed}, cause)
 }
 
 // drive runs the pipeline and brings the run to rest, whatever happens.
@@ -120,8 +126,11 @@ func (a *attempt) result(outcome Outcome, reason string) Result {
 // begin marks the run as live.
 func (a *attempt) begin() error {
 	run := a.run
-	if run.Failure != nil && (run.Feedback == nil || run.Worked) && run.Failure.Cause != task.InReview && run.Failure.Cause != task.Manual {
-		run.Feedback = run.Failure
+	// Should the agent be sent back, it hears of a failure that it can do something about.
+	if run.Worked {
+		if run.Feedback = nil; run.Failure != nil && (mendable(run.Failure.Cause) || run.Failure.Cause == task.Guard) {
+			run.Feedback = run.Failure
+		}
 	}
 	run.Status, run.Failure, run.Unrecorded, run.Recording = journal.Running, nil, false, ""
 	run.Attempts, run.AttemptAt = run.Attempts+1, time.Now()
@@ -129,7 +138,7 @@ func (a *attempt) begin() error {
 	for _, note := range a.Notes {
 		run.Notes = append(run.Notes, journal.Note{At: run.AttemptAt, Text: note})
 	}
-	run.Worked = a.approval != nil || run.Worked && !a.FromExecutor && len(a.Notes) == 0
+	run.Worked = run.Worked && !a.FromExecutor && len(a.Notes) == 0
 	for _, l := range a.lanes {
 		if l.Status == journal.Failed {
 			l.Status = journal.Pending

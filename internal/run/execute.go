@@ -68,9 +68,9 @@ func (a *attempt) announceTurn() (agent.Request, error) {
 		return request, err
 	}
 	run.Executor, run.Reporter = a.team.Executor(), a.team.Reporter()
+	// The change that was approved is not the one that the agent will leave.
+	run.Review = run.Review || len(run.Approvals) > 0 && run.ChangeCount > 0
 	run.Turns = append(run.Turns, task.Work{Agent: run.Executor, StartedAt: time.Now(), Session: last.Session, Log: request.LogName})
-	// What was approved is not what the agent will leave.
-	run.Review = run.Review || len(run.Approvals) > 0
 	run.Holder, run.Report, a.saved = journal.Agent, nil, false
 	return request, a.enter(task.Executor)
 }

@@ -41,6 +41,7 @@ func (r *Runner) adoptForeign(t task.Task, o Options, act bool) (*journal.Run, e
 	if foreign != nil && len(foreign.Branches) > 0 {
 		o.Targets = foreign.Branches
 	}
+	o.InPlace = false
 	run, err := r.newRun(t, nil, o)
 	if err != nil {
 		return nil, err

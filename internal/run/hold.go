@@ -19,11 +19,6 @@ import (
 // guard decides whether the snapshots may go on towards landing.
 func (a *attempt) guard() error {
 	a.show(task.Guards)
-	if a.approval != nil {
-		if err := a.applyApproval(); err != nil {
-			return err
-		}
-	}
 	if err := a.inspect(); err != nil {
 		return err
 	}
@@ -76,11 +71,19 @@ func (a *attempt) inspect() error {
 	for _, found := range findings {
 		violations = append(violations, found.Violations...)
 		if len(found.NewAtTop) > 0 {
-			a.run.Remarks = append(a.run.Remarks, "New top-level files: "+strings.Join(found.NewAtTop[:min(len(found.NewAtTop), 50)], ", "))
+			a.run.Remarks = append(a.run.Remarks, newAtTop(a.project.Language)+strings.Join(found.NewAtTop[:min(len(found.NewAtTop), 50)], ", "))
 		}
 	}
 	a.run.Violations = append(a.unapproved(append(violations, a.itemOnly()...)), a.stranded()...)
 	return nil
+}
+
+// newAtTop starts a line of the result's handoff. SpecDojo's tools look for the Japanese words.
+func newAtTop(language config.Language) string {
+	if language == config.Japanese {
+		return "最上位に追加したファイル: "
+	}
+	return "New top-level files: "
 }
 
 func (a *attempt) rulesFor(l *lane) guard.Rules {

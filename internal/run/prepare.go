@@ -226,7 +226,12 @@ func (a *attempt) readyForWork(ctx context.Context) error {
 	// Setup would run whatever a held change has put in a manifest, and cannot succeed on conflict markers.
 	fit := len(a.run.Violations) == 0 && !a.hasConflicts()
 	if !fit && !a.taken {
-		return nil
+		return a.each(func(l *lane) error {
+			if l.head = (head{l.Branch, l.Base}); a.headHeld(l) {
+				return nil
+			}
+			return l.worktree.SetHead(l.Base)
+		})
 	}
 	if err := a.rewind(); err != nil {
 		return err

@@ -42,6 +42,9 @@ func (a *attempt) reclaim(ctx context.Context) error {
 	if err != nil || run.Status.Finished() || a.projectLane().Base == "" {
 		return err
 	}
+	if a.inPlace() {
+		run.Holder = journal.Person // who has had a user's checkout since, nobody knows
+	}
 	if run.Holder != journal.Runner {
 		return a.snapshot()
 	}

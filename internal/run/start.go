@@ -44,7 +44,7 @@ func (r *Runner) open(ctx context.Context, req request, o Options, landed func(s
 	if t, err = r.resolveTargets(t); err != nil {
 		return nil, Result{}, err
 	}
-	if previous == nil && o.Resume && !o.InPlace {
+	if previous == nil && o.Resume {
 		if previous, err = r.adoptForeign(t, o, act); err != nil {
 			return nil, Result{}, err
 		}
@@ -122,10 +122,12 @@ func (r *Runner) fresh(ctx context.Context, t task.Task, previous *journal.Run, 
 		run.Executor, run.Reporter = a.team.Executor(), a.team.Reporter()
 	}
 	if !act {
-		if previous == nil || previous.Stage == task.Done {
-			err = a.checkVacant()
+		// The folder and the branches may be the last run's, or those of a run that has begun this very moment.
+		vacant := a.checkVacant()
+		if last, err := r.store.Summary(t.ID); err == nil && (last.Stage != task.Done || previous == nil || last.Run != previous.ID) {
+			vacant = nil
 		}
-		return a, err
+		return a, vacant
 	}
 	if previous != nil {
 		if err := r.supersede(ctx, previous); err != nil {
