@@ -123,6 +123,13 @@ func TestExpandLeavesCodeAndUnknownIDs(t *testing.T) {
 	}
 }
 
+func TestExpandReadsAQuotedTask(t *testing.T) {
+	const plan = "````markdown\n%s\n```sh\n[[vision]]\n````\n%[1]s\n"
+	if got := New(library(t)).Expand(fmt.Sprintf(plan, "[[vision]]")); got != fmt.Sprintf(plan, "docs/en/vision.md") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func BenchmarkBuild1000(b *testing.B) {
 	files := map[string]string{}
 	for i := range 1000 {
