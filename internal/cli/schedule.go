@@ -94,7 +94,7 @@ func eventPairs(flag string, given []string) (map[string]string, error) {
 
 // printScheduleTasks is `exec status --state`.
 func (a *app) printScheduleTasks(p *config.Project, state, by string) error {
-	wanted := schedule.State(strings.ToLower(state))
+	wanted := cmp.Or(schedule.State(strings.ToLower(state)), schedule.Doing)
 	known := []schedule.State{schedule.Todo, schedule.Ready, schedule.Doing, schedule.Blocked, schedule.Done, schedule.Cancelled}
 	if !slices.Contains(known, wanted) {
 		return task.BadInput("unknown state %q; use todo, ready, doing, blocked, done or cancelled", state)

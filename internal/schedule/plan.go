@@ -175,7 +175,12 @@ func (p *Plan) find(id string) (*node, error) {
 // state is what the events say, or where dojo's own run has got to: it commits a claim only with the outcome.
 func (n *node) state() State {
 	switch {
-	case n.run == nil || n.history.state.closed():
+	case n.run == nil:
+		return n.history.state
+	case n.run.Stage == task.Land && n.history.last.Msg == autoComplete:
+		// A landing updates the checkout before its branch, so this event may be there and yet never land.
+		return Doing
+	case n.history.state.closed():
 		return n.history.state
 	case n.run.Status == journal.Waiting:
 		return Blocked

@@ -11,8 +11,12 @@ import (
 	"dojo/internal/task"
 )
 
-// runner is the actor of events that no member is named for.
-const runner = "dojo"
+const (
+	// runner is the actor of events that no member is named for.
+	runner = "dojo"
+	// autoComplete is the message of a run's own `complete`.
+	autoComplete = "auto-complete"
+)
 
 // Inputs lists the files that Record reads. The last part of a path may be a pattern.
 func Inputs(p *config.Project, t task.Task) []string {
@@ -22,7 +26,7 @@ func Inputs(p *config.Project, t task.Task) []string {
 
 // Record writes the events of one attempt under root, its start and its end together, and returns their paths.
 func Record(p *config.Project, t task.Task, root string, o task.Outcome) (written []string, err error) {
-	h, err := readHistory(p, t, root)
+	h, err := readHistory(p, t, root, o.RunID)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +46,8 @@ func Record(p *config.Project, t task.Task, root string, o task.Outcome) (writte
 }
 
 // readHistory also reads the user's checkout, since the commands that people use leave their events uncommitted.
-func readHistory(p *config.Project, t task.Task, root string) (*history, error) {
+// The run's own events count only under root: in the checkout they may be from a landing that was cut short.
+func readHistory(p *config.Project, t task.Task, root, runID string) (*history, error) {
 	events := map[string]Event{}
 	for _, dir := range slices.Compact([]string{p.Root, root}) {
 		files, err := eventFiles(p, dir)
@@ -53,8 +58,12 @@ func readHistory(p *config.Project, t task.Task, root string) (*history, error) 
 			if !names(file, t.ID) && !slices.Contains(t.Checkpoint, file) {
 				continue
 			}
-			if events[file], err = readEvent(dir, file); err != nil {
+			e, err := readEvent(dir, file)
+			if err != nil {
 				return nil, err
+			}
+			if dir == root || e.RunID == "" || e.RunID != runID {
+				events[file] = e
 			}
 		}
 	}
@@ -79,7 +88,7 @@ func eventsFor(h *history, o task.Outcome) ([]Event, error) {
 		return []Event{back}, nil
 	}
 
-	end := Event{Type: Complete, At: o.EndedAt, Msg: "auto-complete"}
+	end := Event{Type: Complete, At: o.EndedAt, Msg: autoComplete}
 	if o.Ending == task.Waiting {
 		end.Type, end.Msg = Block, o.Reason
 		end.Meta = texts(map[string]string{
