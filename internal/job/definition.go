@@ -105,8 +105,8 @@ func jobFiles(p *config.Project) ([]string, error) {
 
 func idOf(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 
-// ID returns a job's id from the way that people type it: in any case or width, with or without "job-".
-func ID(typed string) string {
+// normalID returns a job's id from the way that people type it: in any case or width, with or without "job-".
+func normalID(typed string) string {
 	return "job-" + strings.TrimPrefix(strings.ToLower(strings.TrimSpace(width.Fold.String(typed))), "job-")
 }
 
@@ -117,11 +117,11 @@ func find(p *config.Project, typed string) (*definition, error) {
 	}
 	ids := make([]string, len(files))
 	for i, file := range files {
-		if ids[i] = idOf(file); ids[i] == ID(typed) {
+		if ids[i] = idOf(file); ids[i] == normalID(typed) {
 			return load(p, file, files)
 		}
 	}
-	return nil, task.BadInput("no job %q in %s; %s", typed, p.Paths.Jobs, shape.Suggest(ID(typed), ids))
+	return nil, task.BadInput("no job %q in %s; %s", typed, p.Paths.Jobs, shape.Suggest(normalID(typed), ids))
 }
 
 // load reads one of the project's job files. The error has a line for each problem.

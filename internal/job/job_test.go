@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"dojo/internal/config"
+	"dojo/internal/journal"
 	"dojo/internal/task"
 	"dojo/internal/testbed"
 )
@@ -273,5 +274,23 @@ func TestTheRecordedCommandRunsOnItsOwn(t *testing.T) {
 	}
 	for _, name := range []string{"--all", "nowhere", "^HEAD", strings.Repeat("a", 40)} {
 		s.refuses(Request{ID: "job-restock", Inputs: []string{"from=" + name}}, "not a revision")
+	}
+}
+
+func TestAResumeFindsItsRunAfterTheKeyHasMoved(t *testing.T) {
+	s := newShop(t, fmt.Sprintf(command, "true", "1"))
+	stopped, _ := s.task("note=a")
+	stopped.ID = "JBR-restock-yesterday"
+	if err := journal.Open(s.bed.Path("project/.git"), "shop").Save(&journal.Run{ID: "r1", Task: stopped, Status: journal.Waiting}); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		input         string
+		resume, found bool
+	}{{"note=a", true, true}, {"note=b", true, false}, {"note=a", false, false}} {
+		got, _, err := Task(t.Context(), s.p, Request{ID: "restock", Inputs: []string{c.input}, Resume: c.resume})
+		if err != nil || (got.ID == stopped.ID) != c.found {
+			t.Errorf("%+v gave %s, %v", c, got.ID, err)
+		}
 	}
 }

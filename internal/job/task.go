@@ -29,10 +29,43 @@ type Request struct {
 	ScheduledAt, Trigger string
 	// DryRun leaves the precondition out, since that is a command too.
 	DryRun bool
+	// Resume asks for the unfinished run that the same request began, even if time or HEAD has moved its key since.
+	Resume bool
+}
+
+// digest stands for what was typed. It is a hash because an input may be a secret.
+func (r Request) digest() string {
+	return fmt.Sprintf("%x", sha256.Sum256(encode(append(slices.Sorted(slices.Values(r.Inputs)), r.ScheduledAt))))
+}
+
+// unfinished returns the latest run that the request began and that has not ended, or nil.
+func (r Request) unfinished(store journal.Store) (latest *journal.Run) {
+	runs, _ := store.List() // the pipeline reports a run state that cannot be read
+	for _, summary := range runs {
+		if summary.Origin != task.Job || summary.Status.Finished() {
+			continue
+		}
+		run, _ := store.Load(summary.Item)
+		same := run != nil && run.Task.Job != nil && run.Task.Job.JobID == normalID(r.ID) && run.Task.Job.Request == r.digest()
+		if same && (latest == nil || run.StartedAt.After(latest.StartedAt)) {
+			latest = run
+		}
+	}
+	return latest
 }
 
 // Task returns the job's run for these inputs. If there is nothing to do, skip says why.
 func Task(ctx context.Context, p *config.Project, r Request) (t task.Task, skip string, err error) {
+	dir, err := git.CommonDir(p.Root)
+	if err != nil {
+		return task.Task{}, "", err
+	}
+	store := journal.Open(dir, p.ID)
+	if r.Resume {
+		if run := r.unfinished(store); run != nil {
+			return run.Task, "", nil
+		}
+	}
 	d, err := find(p, r.ID)
 	var condition task.Step
 	if err == nil {
@@ -45,12 +78,7 @@ func Task(ctx context.Context, p *config.Project, r Request) (t task.Task, skip 
 	if err != nil {
 		return task.Task{}, "", &task.InputError{Err: err}
 	}
-	dir, err := git.CommonDir(p.Root)
-	if err != nil {
-		return task.Task{}, "", err
-	}
-	// The pipeline reports a run state that cannot be read.
-	run, _ := journal.Open(dir, p.ID).Summary(t.ID)
+	run, _ := store.Summary(t.ID)
 	switch {
 	case run.Status == journal.Running || run.Status == journal.Interrupted:
 		// It may have landed and still have to clean up.
@@ -69,7 +97,7 @@ func Task(ctx context.Context, p *config.Project, r Request) (t task.Task, skip 
 func (d *definition) task(p *config.Project, r Request) (t task.Task, condition task.Step, err error) {
 	run := &task.JobRun{
 		JobID: d.ID, Trigger: cmp.Or(r.Trigger, "manual"), Inputs: map[string]json.RawMessage{},
-		LockWait: time.Duration(d.Task.LockWait) * time.Second,
+		LockWait: time.Duration(d.Task.LockWait) * time.Second, Request: r.digest(),
 	}
 	if !slices.Contains([]string{"manual", "routine", "ci"}, run.Trigger) {
 		return t, condition, fmt.Errorf("unknown --job-trigger %q; use manual, routine or ci", r.Trigger)

@@ -12,6 +12,8 @@ type JobRun struct {
 	Key         string `json:"key"`
 	Trigger     string `json:"trigger"`
 	ScheduledAt string `json:"scheduled_at"`
+	// Request identifies the inputs and the time as they were typed, so that the same command line finds the run again.
+	Request string `json:"request"`
 	// Inputs holds the typed values, and Definition the job's rendered `task`, as the record shows them.
 	Inputs     map[string]json.RawMessage `json:"inputs"`
 	Definition json.RawMessage            `json:"definition"`
