@@ -9,7 +9,7 @@ type defaultsFormat struct {
 	Run struct {
 		Execution  string `key:"register_execution" enum:"in-place worktree" doc:"in-place by default; a project with repos always uses worktrees."`
 		PostReview bool   `key:"register_post_review" doc:"Not supported by dojo."`
-		MaxRuns    int    `key:"max_concurrent_runs" min:"1" doc:"Runs at once in the project."`
+		MaxRuns    int    `key:"max_concurrent_runs" min:"1" doc:"SpecDojo's limit on its own runs at once. dojo's is --parallel."`
 	} `key:"run"`
 	Pipeline struct {
 		Validations      []assignmentFormat `key:"parent_validations" doc:"The checks of every project, as id or {id, repo}."`

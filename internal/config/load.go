@@ -172,7 +172,6 @@ func (l *loader) settings(p *Project) {
 
 	dojo, defaults := l.dojo.value, l.defaults.value
 	p.Worktree = defaults.Run.Execution == "worktree"
-	p.MaxRuns = defaults.Run.MaxRuns
 	p.ExecDefaults = l.defaults.Name
 	p.Language = cmp.Or(dojo.Language, Japanese)
 	p.RepairAttempts = *cmp.Or(dojo.RepairAttempts, new(2))

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"strings"
 	"time"
 
 	"dojo/internal/config/shape"
@@ -12,6 +13,11 @@ type RepoName string
 
 // ProjectRepo is the name of the repository that holds the project.
 const ProjectRepo RepoName = "project"
+
+// Variable is the name of the environment variable that holds the repository's worktree.
+func (n RepoName) Variable() string {
+	return "SPECDOJO_REPO_" + strings.ToUpper(strings.ReplaceAll(string(n), "-", "_"))
+}
 
 // Project is everything that the settings files say about one project, with defaults filled in.
 type Project struct {
@@ -29,8 +35,6 @@ type Project struct {
 	Timezone     *time.Location
 	// Worktree is false where runs happen in the user's checkout by default.
 	Worktree bool
-	// MaxRuns is SpecDojo's run.max_concurrent_runs, or 0 where it is not set.
-	MaxRuns int
 	// Repos is in landing order: the products as declared, then the project's own.
 	Repos []Repo
 	// LocalOverrides names the repositories whose path comes from the local override file.

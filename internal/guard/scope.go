@@ -15,12 +15,13 @@ type scope struct {
 	named []string
 	only  bool
 	// folders are the top-level folders that may get new files.
-	folders map[string]bool
-	prefix  string
+	folders   map[string]bool
+	anyFolder bool
+	prefix    string
 }
 
 func (r Rules) scope(base git.Tree) (scope, error) {
-	s := scope{folders: map[string]bool{}, prefix: r.Git.Prefix}
+	s := scope{folders: map[string]bool{}, anyFolder: r.Repo.NewFolders, prefix: r.Git.Prefix}
 	for _, target := range slices.Concat(r.Task.Targets, r.Task.Paths) {
 		if target.Repo == r.Repo.Name && target.Path != "" {
 			s.named = append(s.named, target.Path)
@@ -69,7 +70,7 @@ func (s scope) refusal(name string, d git.Delta) string {
 		prefix = ""
 	}
 	folder, _, inFolder := strings.Cut(d.Path[len(prefix):], "/")
-	if d.Old.Mode != "" || !inFolder || s.folders[prefix+folder] {
+	if d.Old.Mode != "" || !inFolder || s.anyFolder || s.folders[prefix+folder] {
 		return ""
 	}
 	return "is in a new top-level folder that the task's targets do not name"

@@ -42,7 +42,7 @@ func Plan(p *config.Project, run *journal.Run, in PlanInput) string {
 	}
 	if slices.ContainsFunc(in.Worktrees, func(w task.Worktree) bool { return w.Repo != config.ProjectRepo }) {
 		for _, w := range in.Worktrees {
-			variable := "SPECDOJO_REPO_" + strings.ToUpper(strings.ReplaceAll(string(w.Repo), "-", "_"))
+			variable := w.Repo.Variable()
 			view.Places = append(view.Places, place{w.Repo, w.Dir, variable})
 		}
 	}

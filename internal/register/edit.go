@@ -161,15 +161,21 @@ func (e *edit) write(file string, data []byte) error {
 
 // Lock keeps other dojo processes from writing the register in the user's checkout.
 func Lock(ctx context.Context, p *config.Project) (*lock.File, error) {
+	common, err := git.CommonDir(p.Root)
+	if err != nil {
+		common = "" // items can be kept before there is a repository
+	}
+	return LockIn(ctx, common)
+}
+
+// LockIn is Lock for a caller that knows the repository's git common directory.
+func LockIn(ctx context.Context, common string) (held *lock.File, err error) {
 	const patience = 2 * time.Minute
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("another dojo is still writing the register; try again when it has finished"))
 	defer cancel()
-	var held *lock.File
-	common, err := git.CommonDir(p.Root)
-	if err == nil {
+	if common != "" {
 		held, err = lock.Wait(ctx, nil, filepath.Join(common, "dojo", "register.lock"))
 	} else {
-		// Items can be kept before there is a repository.
 		held, err = lock.Slot(ctx, "register", 1, nil)
 	}
 	if err != nil {

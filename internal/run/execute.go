@@ -133,12 +133,7 @@ func (a *attempt) request(logName string) agent.Request {
 			request.Checkouts = append(request.Checkouts, l.git.Root)
 		}
 	}
-	var documents []string
-	for _, id := range a.project.Context {
-		if path, found := a.docs.Place(id); found {
-			documents = append(documents, path)
-		}
-	}
+	documents := a.docs.Context()
 	request.Plan = a.docs.Expand(record.Plan(a.project, a.run, record.PlanInput{Worktrees: request.Worktrees, Checks: a.assigned, Context: documents}))
 	return request
 }

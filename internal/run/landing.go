@@ -59,7 +59,7 @@ func (a *attempt) land(ctx context.Context) error {
 // commit moves the branches. No `dojo register` command may meanwhile write back an item as it was before.
 func (a *attempt) commit(ctx context.Context, moves []land.Move, what string, landed func(land.Move) error) error {
 	if a.run.Task.Origin == task.Register {
-		held, err := register.Lock(ctx, a.project)
+		held, err := register.LockIn(ctx, a.projectRepo().Common)
 		if err != nil {
 			return err
 		}

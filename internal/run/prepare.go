@@ -210,7 +210,7 @@ func (a *attempt) environment() []string {
 	}
 	var names []string
 	for _, l := range a.lanes {
-		env = append(env, "SPECDOJO_REPO_"+strings.ToUpper(strings.ReplaceAll(string(l.Name), "-", "_"))+"="+l.worktree.Dir())
+		env = append(env, l.Name.Variable()+"="+l.worktree.Dir())
 	}
 	for _, settings := range a.project.Products() {
 		names = append(names, string(settings.Name))

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"dojo/internal/check"
@@ -58,7 +57,7 @@ func Open(p *config.Project) (*Runner, error) {
 		err = errors.Join(errs...)
 	}
 	if err == nil {
-		err = r.checkLayout()
+		err = p.CheckLayout()
 	}
 	if err != nil {
 		return nil, &task.InputError{Err: err}
@@ -87,26 +86,6 @@ func openRepo(settings config.Repo) (*git.Repo, error) {
 		return nil, fmt.Errorf("%s: %s is not a clone but a folder of the repository at %s; %s", settings.Name, settings.Path, repo.Root, fix)
 	}
 	return repo, nil
-}
-
-func (r *Runner) checkLayout() error {
-	var errs []error
-	seen := map[string]config.RepoName{}
-	for i, repo := range r.repos {
-		name := r.project.Repos[i].Name
-		if other, twice := seen[repo.Common]; twice {
-			errs = append(errs, fmt.Errorf("%s and %s are the same repository (%s); declare it once in repos[]", other, name, repo.Common))
-		}
-		seen[repo.Common] = name
-		for _, dir := range []string{repo.Root, repo.Common} {
-			// Worktrees usually do live beside a bare repository's .git file.
-			if rel, err := filepath.Rel(dir, r.base()); err == nil && filepath.IsLocal(rel) && (!repo.Bare || dir == repo.Common) {
-				errs = append(errs, fmt.Errorf("the worktree base %s is inside the repository %s; set run.worktree_base to a folder outside all of them", r.base(), name))
-				break
-			}
-		}
-	}
-	return errors.Join(errs...)
 }
 
 // Close ends the runner's git processes.

@@ -1,0 +1,40 @@
+package docindex
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Context returns the documents that every plan points to. Every run asks, so a document is first looked for by the
+// convention that it is named for its id. The documents themselves are read only for an id that the owner has chosen:
+// most projects never write the default one.
+func (r *Resolver) Context() []string {
+	paths := r.project.Paths
+	named := map[string]string{}
+	_ = fs.WalkDir(os.DirFS(r.project.Root), cmp.Or(paths.Base, DocsFolder), func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return nil //nolint:nilerr // a folder that cannot be read has no context to give
+		case entry.IsDir() && (file == paths.Execution || file == paths.Register || entry.Name() == "node_modules" || entry.Name() == ".git"):
+			return fs.SkipDir
+		case slices.Contains([]string{".md", ".yaml", ".yml"}, path.Ext(file)):
+			named[strings.TrimSuffix(entry.Name(), path.Ext(file))] = file
+		}
+		return nil
+	})
+	var documents []string
+	for _, id := range r.project.Context {
+		file, found := named[r.local(id)]
+		if !found && id != "prj-overview" {
+			file, found = r.Place(id)
+		}
+		if found {
+			documents = append(documents, file)
+		}
+	}
+	return documents
+}
