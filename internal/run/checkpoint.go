@@ -45,7 +45,8 @@ func (a *attempt) uncommitted(commit git.Commit, edits bool) ([]string, error) {
 		return nil, err
 	}
 	var errs []error
-	files := slices.DeleteFunc(slices.Clone(a.run.Task.Checkpoint), func(path string) bool {
+	// A run that SpecDojo began leaves its plan and result uncommitted too.
+	files := slices.DeleteFunc(append([]string{a.run.Records.Plan, a.run.Records.Result}, a.run.Task.Checkpoint...), func(path string) bool {
 		content, readErr := os.ReadFile(filepath.Join(a.project.Root, path))
 		entry, err := repo.Lookup(tree, repo.Prefix+path)
 		if errs = append(errs, err); readErr != nil || entry.Mode == "" || !edits {

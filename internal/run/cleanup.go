@@ -32,19 +32,26 @@ func (a *attempt) cleanUp(ctx context.Context, deleteBranches bool) error {
 	if err = errors.Join(err, workspace.RemoveScratch(a.scratch())); err != nil {
 		return err
 	}
-	// Each of these stays if it is not empty: others' tasks may be using it, or a person has put something there.
-	_ = os.Remove(filepath.Dir(a.scratch()))
-	if !a.inPlace() && os.Remove(a.run.Folder) != nil {
-		if entries, _ := os.ReadDir(a.run.Folder); len(entries) > 0 {
-			shelf, err := workspace.Shelve(a.run.Folder)
-			if err != nil {
-				return err
-			}
-			a.notice("", "files beside the worktrees were moved to %s", shelf)
+	if !a.inPlace() {
+		if err := a.removeFolder(); err != nil {
+			return err
 		}
 	}
 	a.run.Stage = task.Done
 	return a.save()
+}
+
+// removeFolder removes the task's folder once its worktrees have gone. Anything else in it is someone's to keep.
+func (a *attempt) removeFolder() error {
+	_, _ = os.Remove(filepath.Dir(a.scratch())), os.Remove(a.run.Folder) // either stays unless it is empty
+	if entries, _ := os.ReadDir(a.run.Folder); len(entries) == 0 {
+		return nil
+	}
+	shelf, err := workspace.Shelve(a.run.Folder)
+	if err == nil {
+		a.notice("", "files beside the worktrees were moved to %s", shelf)
+	}
+	return err
 }
 
 // retire parks the lane's worktree for the next task.

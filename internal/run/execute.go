@@ -166,7 +166,7 @@ func (a *attempt) report(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := errors.Join(os.MkdirAll(a.agentScratch(), 0o777), a.beginWatch(), a.enter(task.Reporter)); err != nil {
+	if err := errors.Join(a.makeScratch(), a.beginWatch(), a.enter(task.Reporter)); err != nil {
 		return err
 	}
 	request := a.request(fmt.Sprintf("reporter-%d.log", len(a.run.Turns)))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -87,11 +88,10 @@ const refSpace = "refs/dojo/"
 
 // scratch is the task's folder for what belongs in no repository.
 func (a *attempt) scratch() string {
-	base := a.base()
-	if !a.inPlace() {
-		base = filepath.Dir(a.run.Folder)
+	if a.inPlace() {
+		return filepath.Join(os.TempDir(), "dojo-"+string(a.run.Mark))
 	}
-	return filepath.Join(base, ".scratch", a.run.Task.Name())
+	return filepath.Join(filepath.Dir(a.run.Folder), ".scratch", a.run.Task.Name())
 }
 
 // tip is where the ref that candidates are built on is now.

@@ -220,7 +220,7 @@ func (a *attempt) environment() []string {
 
 // readyForWork leaves the worktrees as an agent, or a person, should find them.
 func (a *attempt) readyForWork(ctx context.Context) error {
-	if err := os.MkdirAll(a.agentScratch(), 0o777); err != nil || a.inPlace() {
+	if err := a.makeScratch(); err != nil || a.inPlace() {
 		return err
 	}
 	// Setup would run whatever a held change has put in a manifest, and cannot succeed on conflict markers.
@@ -245,6 +245,14 @@ func (a *attempt) readyForWork(ctx context.Context) error {
 		}
 	}
 	return a.release(journal.Person)
+}
+
+// makeScratch tries twice, since a task that is cleaning up removes the shared folder above it if that is empty.
+func (a *attempt) makeScratch() error {
+	if os.MkdirAll(a.agentScratch(), 0o700) == nil {
+		return nil
+	}
+	return os.MkdirAll(a.agentScratch(), 0o700)
 }
 
 func (a *attempt) agentScratch() string { return filepath.Join(a.scratch(), "agent") }
