@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dojo/internal/config"
 	"dojo/internal/journal"
 	"dojo/internal/progress"
 	"dojo/internal/redact"
@@ -35,9 +36,9 @@ func (a *app) statusCommands() []*cobra.Command {
 			return err
 		}
 		if id.typed != "" {
-			return a.printRun(store, run.TaskID(store, id.typed))
+			return a.printRun(p, store, run.TaskID(store, id.typed))
 		}
-		runs, err := store.List()
+		runs, err := run.Statuses(p, store)
 		if err != nil {
 			a.warnAbout([]error{err})
 		}
@@ -54,21 +55,18 @@ func (a *app) printRuns(runs ...journal.Summary) error {
 	return a.printJSON(map[string][]journal.Summary{"runs": append([]journal.Summary{}, runs...)})
 }
 
-func (a *app) printRun(store journal.Store, id string) error {
-	latest, err := run.LoadRun(store, id)
-	if err != nil {
-		return err
-	}
-	summary, err := store.Summary(id)
+func (a *app) printRun(p *config.Project, store journal.Store, id string) error {
+	summary, _ := store.Summary(id) // loading the run says what is wrong with it
+	summary.Item = id
+	latest, err := run.AsItStands(p, store, summary)
 	if err != nil {
 		return err
 	}
 	if a.json {
-		return a.printRuns(summary)
+		return a.printRuns(latest.Summary())
 	}
-	latest.Status = summary.Status
 	result := run.Result{ID: id, Outcome: run.Paused, Run: latest}
-	switch summary.Status {
+	switch latest.Status {
 	case journal.Landed, journal.Undone:
 		result.Outcome = run.Done
 	case journal.Running:

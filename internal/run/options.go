@@ -2,6 +2,7 @@ package run
 
 import (
 	"sync"
+	"time"
 
 	"dojo/internal/agent"
 	"dojo/internal/config"
@@ -35,6 +36,8 @@ type Options struct {
 
 	// withoutAgent is for a manual stage that needs none.
 	withoutAgent bool
+	// patience is how long a task waits for its locks before IfBusy applies.
+	patience time.Duration
 }
 
 // Busy says what to do about a task, or a SpecDojo run, that is already going.

@@ -71,27 +71,28 @@ func (a *attempt) settleIntents() error {
 	if !slices.ContainsFunc(a.lanes, func(l *lane) bool { return l.Intent != nil }) {
 		return nil
 	}
-	err := a.each(func(l *lane) error {
-		if l.Intent == nil || l.keepsBranch() {
-			return nil
-		}
-		tip, err := l.tip()
-		if err != nil {
-			return err
-		}
-		landed, err := l.git.Contains(tip, l.Intent.New)
-		if landed {
-			l.landed()
-		} else if err == nil {
-			l.Intent = nil
-		}
-		return err
-	})
-	if err != nil {
+	if err := a.each((*lane).settleIntent); err != nil {
 		return err
 	}
 	a.concludeLanding()
 	return a.save()
+}
+
+func (l *lane) settleIntent() error {
+	if l.Intent == nil || l.keepsBranch() {
+		return nil
+	}
+	tip, err := l.tip()
+	if err != nil {
+		return err
+	}
+	landed, err := l.git.Contains(tip, l.Intent.New)
+	if landed {
+		l.landed()
+	} else if err == nil {
+		l.Intent = nil
+	}
+	return err
 }
 
 // landed makes the lane's intent final. Its worktree's content becomes its base, so that any later edit shows.

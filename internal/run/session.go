@@ -25,7 +25,7 @@ func (r *Runner) lockTask(ctx context.Context, id string, o Options) (release fu
 	}
 	if o.IfBusy != BusyWait {
 		var cancel context.CancelFunc
-		patience, cancel = context.WithTimeout(ctx, probeTime)
+		patience, cancel = context.WithTimeout(ctx, max(probeTime, o.patience))
 		defer cancel()
 	}
 	held, err := lock.Wait(patience, waiting, r.store.LockPath(id))
@@ -39,7 +39,14 @@ func (r *Runner) lockTask(ctx context.Context, id string, o Options) (release fu
 	if o.InPlace {
 		projectLock = lock.Exclusive
 	}
-	unlock, err := projectLock(ctx, filepath.Join(r.project.Root, r.project.Paths.Execution, "exec", ".locks"), o.IfBusy == BusyWait)
+	locks := filepath.Join(r.project.Root, r.project.Paths.Execution, "exec", ".locks")
+	unlock, err := projectLock(ctx, locks, false)
+	if errors.Is(err, lock.ErrBusy) && (o.IfBusy == BusyWait || o.patience > 0) {
+		r.emit(task.Event{Task: id, Kind: task.Notice, Text: fmt.Sprintf("waiting: %v", err)})
+		if release, waitErr := projectLock(patience, locks, true); !errors.Is(waitErr, context.DeadlineExceeded) {
+			unlock, err = release, waitErr
+		}
+	}
 	if err != nil {
 		held.Release()
 		return nil, fmt.Errorf("%s cannot run now: %w; pass --if-busy wait to queue behind it", id, err)

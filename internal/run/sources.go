@@ -79,7 +79,7 @@ func (r *Runner) Job(ctx context.Context, request job.Request, o Options) ([]Res
 	if err := r.settleUnless(ctx, o.DryRun); err != nil {
 		return nil, err
 	}
-	request.DryRun = o.DryRun
+	request.DryRun, request.Resume = o.DryRun, o.Resume
 	t, skip, err := job.Task(ctx, r.project, request)
 	if err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func (r *Runner) Job(ctx context.Context, request job.Request, o Options) ([]Res
 	if last, err := r.store.Summary(t.ID); skip != "" && (err != nil || last.Stage == task.Done) {
 		return []Result{{ID: t.ID, Outcome: Skipped, Reason: skip}}, nil
 	}
-	o.Resume = !o.ForceRestart
+	o.Resume, o.patience = !o.ForceRestart, t.Job.LockWait
 	return r.runAll(ctx, given(t), o)
 }
 
