@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"syscall"
 
@@ -27,6 +28,9 @@ type app struct {
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
+	// Memory that is never touched costs nothing, and with it most commands end before the first garbage collection.
+	defer runtime.KeepAlive(make([]byte, 12<<20))
+
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)

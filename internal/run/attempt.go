@@ -124,7 +124,7 @@ func (a *attempt) result(outcome Outcome, reason string) Result {
 }
 
 // begin marks the run as live.
-func (a *attempt) begin() error {
+func (a *attempt) begin() {
 	run := a.run
 	// Should the agent be sent back, it hears of a failure that it can do something about.
 	if run.Worked {
@@ -144,7 +144,7 @@ func (a *attempt) begin() error {
 			l.Status = journal.Pending
 		}
 	}
-	return a.enter(task.Prepare)
+	a.show(task.Prepare)
 }
 
 // enter saves the run as being in the stage.

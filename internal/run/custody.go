@@ -12,11 +12,14 @@ import (
 
 // take gives the worktrees to the runner. Everything of worth in them must be in the snapshots.
 func (a *attempt) take() error {
-	if a.taken && a.run.Holder == journal.Runner {
+	if a.run.Holder == journal.Runner {
+		a.taken, a.saved = true, true
 		return nil
 	}
+	previous := a.run.Holder
 	a.run.Holder = journal.Runner
 	if err := a.save(); err != nil {
+		a.run.Holder = previous
 		return err
 	}
 	a.taken, a.saved = true, true

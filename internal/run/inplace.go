@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"dojo/internal/config"
@@ -47,7 +46,7 @@ func (a *attempt) prepareInPlace() (err error) {
 		return err
 	}
 	a.saved, a.run.Holder = true, journal.Person
-	return errors.Join(l.keep(l.snapshotRef, l.Base), a.save())
+	return l.keep(l.snapshotRef, l.Base)
 }
 
 func (a *attempt) finishInPlace(ctx context.Context) (err error) {

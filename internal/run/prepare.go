@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,11 +22,8 @@ func (a *attempt) prepare(ctx context.Context) error {
 	if err := a.reclaim(ctx); err != nil || a.run.Status.Finished() {
 		return err
 	}
-	if err := a.begin(); err != nil {
-		return err
-	}
-	if a.inPlace() {
-		return a.prepareInPlace()
+	if a.begin(); a.inPlace() {
+		return cmp.Or(a.prepareInPlace(), a.save())
 	}
 	if !a.undoing() {
 		if err := a.checkpoint(ctx); err != nil {
@@ -44,12 +42,8 @@ func (a *attempt) prepare(ctx context.Context) error {
 	return nil
 }
 
-// pinBases starts each repository from where its target is now.
+// pinBases starts each repository from where its target is now. The run is on disk before it makes any worktree.
 func (a *attempt) pinBases(ctx context.Context) error {
-	pinned := false
-	for _, l := range a.lanes {
-		pinned = pinned || l.Base == ""
-	}
 	err := a.each(func(l *lane) (err error) {
 		if l.Base != "" {
 			return nil
@@ -62,10 +56,7 @@ func (a *attempt) pinBases(ctx context.Context) error {
 		l.Base, err = l.tip()
 		return err
 	})
-	if err != nil || !pinned {
-		return err
-	}
-	return a.save()
+	return cmp.Or(err, a.save())
 }
 
 // followUpstream fetches the target's upstream, and builds on that instead of on the local branch.
