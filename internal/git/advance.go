@@ -1,11 +1,13 @@
 package git
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"dojo/internal/proc"
@@ -28,95 +30,109 @@ func (t *Transaction) Advance() error {
 	if m == nil {
 		return nil
 	}
+	step := t.repo.advance
+	if m.Staged {
+		step = t.repo.stage
+	}
 	for _, holder := range m.Holders {
-		step := t.repo.advance
-		if m.Staged {
-			step = t.repo.stage
-		}
-		err := patiently(func() error { return step(holder, t.claim) })
-		if errors.Is(err, ErrIndexLocked) {
-			return err
-		}
-		t.claim.advanced, t.claim.Torn = true, err != nil
-		if err != nil {
+		if err := t.claim.withIndex(holder, step); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// stage updates only the index, for a commit whose files the checkout already has.
-func (r *Repo) stage(holder Checkout, c *claim) error {
-	deltas, err := r.Changes(c.Move.Update.Old, c.Move.Update.New)
-	if err != nil {
-		return err
+// Follow gives a committed update's files to a checkout that switched to the branch while it was being moved.
+func (r *Repo) Follow(holder Checkout, u Update) error {
+	c := r.newClaim(nil, &move{Update: u, Holders: []Checkout{holder}})
+	err := c.stake()
+	if err == nil {
+		err = c.withIndex(holder, r.advance)
 	}
-	return withIndex(holder, c, func(scratch string) error {
-		if err := os.Link(holder.IndexFile(), scratch); err != nil {
+	return errors.Join(err, c.close(true))
+}
+
+// withIndex holds a checkout's index.lock around work. After a power cut, a lock that git took could not be told from
+// a user's, so this one is a second name of the claim's file. Making that takes one step, and no room on the disk.
+func (c *claim) withIndex(holder Checkout, work func(Checkout, *claim) error) error {
+	for deadline := time.Now().Add(indexPatience); !c.isAt(holder.IndexLock()); {
+		switch err := os.Link(c.path, holder.IndexLock()); {
+		case err == nil:
+		case !errors.Is(err, fs.ErrExist):
 			return err
+		case time.Now().After(deadline):
+			return ErrIndexLocked
+		default:
+			time.Sleep(10 * time.Millisecond)
 		}
-		err := r.At(holder.Root).Index(scratch).Records(Paths(deltas)).Do("update-index", "-z", "--add", "--remove", "--stdin")
-		if err != nil {
-			return err
-		}
-		return os.Rename(scratch, holder.IndexFile())
-	})
+	}
+	return errors.Join(work(holder, c), c.releaseIndex(holder))
 }
 
-// withIndex holds a checkout's index.lock around work, which gets the name of a scratch file.
-func withIndex(holder Checkout, c *claim, work func(scratch string) error) error {
-	scratch := c.scratch(holder)
-	if err := os.WriteFile(scratch, []byte(c.token()+"\n"), 0o666); err != nil {
-		return err
+func (c *claim) releaseIndex(holder Checkout) error {
+	err := c.clearScratch(holder)
+	if c.isAt(holder.IndexLock()) {
+		return errors.Join(err, os.Remove(holder.IndexLock()))
 	}
-	// Linked into place, the lock is never seen without its token.
-	err := os.Link(scratch, holder.IndexLock())
-	_ = os.Remove(scratch)
-	if errors.Is(err, fs.ErrExist) {
-		return ErrIndexLocked
-	}
-	if err != nil {
-		return err
-	}
-	defer os.Remove(holder.IndexLock())
-	defer os.Remove(scratch)
-	return work(scratch)
+	return err
 }
 
-func (r *Repo) advance(holder Checkout, c *claim) error {
-	scratch := c.scratch(holder)
-	_ = os.Link(holder.IndexFile(), scratch) // only spares the script a copy
-	defer os.Remove(scratch)
-	cmd, stderr := r.At(holder.Root).Index(scratch).process(nil)
-	u := c.Move.Update
-	cmd.Argv = append([]string{"sh", "-c", advanceScript, "sh", holder.IndexFile(), c.token(), string(u.Old), string(u.New)}, cmd.Argv...)
-	exit, err := proc.Finish(cmd)
-	if exit.Code == 75 {
-		return ErrIndexLocked
-	}
-	return outcome("read-tree", exit, err, stderr)
-}
-
+// scratch is an index file for git to work on while the claim holds the real one's lock.
 func (c *claim) scratch(holder Checkout) string {
 	return filepath.Join(holder.GitDir, "dojo-index-"+filepath.Base(c.path))
 }
 
-func patiently(try func() error) error {
-	for deadline := time.Now().Add(indexPatience); ; time.Sleep(10 * time.Millisecond) {
-		if err := try(); !errors.Is(err, ErrIndexLocked) || time.Now().After(deadline) {
-			return err
-		}
-	}
+func (c *claim) clearScratch(holder Checkout) error {
+	return errors.Join(removeIfThere(c.scratch(holder)), removeIfThere(c.scratch(holder)+".lock"))
 }
 
-// Follow gives a committed update's files to a checkout that switched to the branch while it was being moved.
-func (r *Repo) Follow(holder Checkout, u Update) error {
-	c, err := r.newClaim(nil, &move{Update: u, Holders: []Checkout{holder}})
-	if c == nil {
+// borrowIndex makes scratch a second name of the index, which git replaces and never writes into.
+func (c *claim) borrowIndex(holder Checkout) error {
+	return cmp.Or(c.clearScratch(holder), os.Link(holder.IndexFile(), c.scratch(holder)))
+}
+
+// stage updates only the index, for a commit whose files the checkout already has.
+func (r *Repo) stage(holder Checkout, c *claim) error {
+	deltas, err := r.Changes(c.Move.Update.Old, c.Move.Update.New)
+	if err = cmp.Or(err, c.borrowIndex(holder)); err != nil {
 		return err
 	}
-	if err == nil {
-		err = patiently(func() error { return r.advance(holder, c) })
+	err = r.At(holder.Root).Index(c.scratch(holder)).Records(Paths(deltas)).Do("update-index", "-z", "--add", "--remove", "--stdin")
+	if err != nil {
+		return err
 	}
-	return errors.Join(err, c.close(true))
+	return os.Rename(c.scratch(holder), holder.IndexFile())
+}
+
+func (r *Repo) advance(holder Checkout, c *claim) error {
+	u, earlier := c.Move.Update, c.Files
+	deltas, err := r.Changes(u.Old, u.New)
+	if err = cmp.Or(err, c.borrowIndex(holder)); err != nil {
+		return err
+	}
+	if err := c.note(torn); err != nil {
+		return err
+	}
+	before := stamps(holder, deltas)
+	cmd, stderr := r.At(holder.Root).Index(c.scratch(holder)).process(nil)
+	cmd.Argv = append([]string{"sh", "-c", advanceScript, "sh", holder.IndexFile(), string(u.Old), string(u.New)}, cmd.Argv...)
+	exit, err := proc.Finish(cmd)
+	if err = outcome("read-tree", exit, err, stderr); err != nil && earlier == untouched && slices.Equal(before, stamps(holder, deltas)) {
+		// git has refused, so a file that looks cut short is one that the user is just saving.
+		return errors.Join(err, c.note(untouched))
+	}
+	return err
+}
+
+// stamps tells whether any of the paths, or the folders that they are in, has been written.
+func stamps(holder Checkout, deltas []Delta) []int64 {
+	var times []int64
+	for _, d := range deltas {
+		for path := d.Path; path != "."; path = filepath.Dir(path) {
+			if info, err := os.Lstat(filepath.Join(holder.Root, path)); err == nil {
+				times = append(times, info.ModTime().UnixNano(), info.Size())
+			}
+		}
+	}
+	return times
 }

@@ -2,20 +2,29 @@ package git
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // putBack undoes an Advance whose ref never moved. The user may have worked in the checkout since, so it touches only
 // the files and index entries that still are what Advance made them.
 func (r *Repo) putBack(c *claim) error {
 	if c.Move == nil {
+		return nil
+	}
+	for _, holder := range c.Move.Holders {
+		if err := c.releaseIndex(holder); err != nil {
+			return err
+		}
+	}
+	if c.Files == untouched {
 		return nil
 	}
 	u := c.Move.Update
@@ -27,33 +36,34 @@ func (r *Repo) putBack(c *claim) error {
 		return err
 	}
 	landed, err := r.Contains(tip, u.New)
-	if err != nil {
+	if err != nil || landed {
 		return err
 	}
 	for _, holder := range c.Move.Holders {
-		scratch := c.scratch(holder)
-		_, _ = os.Remove(scratch), os.Remove(scratch+".lock")
-		if landed || c.Move.Staged || !exists(holder.Root) {
+		if !exists(holder.Root) {
 			continue
 		}
-		err := patiently(func() error {
-			return withIndex(holder, c, func(scratch string) error { return r.putBackIn(holder, c, scratch) })
-		})
-		if err != nil {
+		if err := c.withIndex(holder, r.putBackIn); err != nil {
 			return fmt.Errorf("put back %s: %w", holder.Root, err)
 		}
 	}
 	return nil
 }
 
-func (r *Repo) putBackIn(holder Checkout, c *claim, scratch string) error {
-	git := r.At(holder.Root)
+func (r *Repo) putBackIn(holder Checkout, c *claim) error {
+	git, scratch, wasTorn := r.At(holder.Root), c.scratch(holder), c.Files == torn
 	deltas, err := r.uncommitted(git, c.Move.Update)
 	if err != nil || len(deltas) == 0 {
 		return err
 	}
-	_ = c.append(tornNote, false) // for the next attempt, should this one stop between removing a file and writing it
-	if err := r.restoreFiles(holder, scratch, deltas, c.Torn); err != nil {
+	// This attempt too may stop between removing a file and writing it.
+	if err := c.note(torn); err != nil {
+		return err
+	}
+	if err := r.restoreFiles(holder, scratch, deltas, wasTorn); err != nil {
+		return err
+	}
+	if err := c.borrowIndex(holder); err != nil {
 		return err
 	}
 	return restoreIndex(holder, git.Index(scratch), scratch, deltas)
@@ -94,14 +104,17 @@ func (r *Repo) restoreFiles(holder Checkout, scratch string, deltas []Delta, tor
 	differs := setOf(list)
 	for _, d := range deltas {
 		path := filepath.Join(holder.Root, d.Path)
-		if d.New.Mode != "" && (!differs[d.Path] || torn && r.cutShort(path, d)) {
+		// Where a file has become a folder or the reverse, the path may hold the other side's.
+		if info, err := os.Lstat(path); err == nil && !info.IsDir() &&
+			(d.New.Mode != "" && !differs[d.Path] || torn && r.cutShort(holder, d)) {
 			differs[d.Path] = false
-			if err := removeIfThere(path); err != nil {
+			if err := os.Remove(path); err != nil {
 				return err
 			}
-			for dir := filepath.Dir(path); dir != holder.Root && os.Remove(dir) == nil; {
-				dir = filepath.Dir(dir)
-			}
+		}
+		// git makes a folder before the file that it is for.
+		for dir := path; dir != holder.Root && (syscall.Rmdir(dir) == nil || !exists(dir)); {
+			dir = filepath.Dir(dir)
 		}
 	}
 	// A missing file comes back unless it was the user who deleted it, or it lies outside their sparse cone.
@@ -129,17 +142,42 @@ func outsideCone(tagged map[string]bool, path string) bool {
 	return tagged["S "+path]
 }
 
-// cutShort reports whether a file is what git leaves when it dies between creating and filling it. git writes a small
-// file with one call, so such a file is empty or ends on a page boundary; one that a user shortened hardly does.
-func (r *Repo) cutShort(path string, d Delta) bool {
-	const limit, page = 32 << 20, 4096
+// cutShort reports whether a file is what git leaves when it stops between creating and filling it, on the way to
+// either commit. git writes a small file with one call, so such a file is empty or ends on a page boundary; one that a
+// user shortened hardly does.
+func (r *Repo) cutShort(holder Checkout, d Delta) bool {
+	const page = 4096
+	path := filepath.Join(holder.Root, d.Path)
 	info, err := os.Lstat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size()%page != 0 || info.Size() > limit {
+	if err != nil || !info.Mode().IsRegular() || info.Size()%page != 0 {
 		return false
 	}
-	written, err := os.ReadFile(path)
-	whole, readErr := r.Read(d.New.ID, limit)
-	return err == nil && (len(written) == 0 || readErr == nil && bytes.HasPrefix(whole, written))
+	return info.Size() == 0 || slices.ContainsFunc([]Entry{d.New, d.Old}, func(whole Entry) bool {
+		if !whole.IsFile() {
+			return false
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return false
+		}
+		defer file.Close()
+		content := &prefixCheck{rest: file}
+		err = r.At(holder.Root).Stream(content, "cat-file", "--filters", "--path="+d.Path, string(whole.ID))
+		return err == nil && !content.differs && content.longer
+	})
+}
+
+// prefixCheck compares what is written to it with a file, of any size.
+type prefixCheck struct {
+	rest            io.Reader
+	differs, longer bool
+}
+
+func (p *prefixCheck) Write(data []byte) (int, error) {
+	same := make([]byte, len(data))
+	n, _ := io.ReadFull(p.rest, same)
+	p.differs, p.longer = p.differs || !bytes.Equal(same[:n], data[:n]), n < len(data)
+	return len(data), nil
 }
 
 func fillIndex(git Command, scratch string, deltas []Delta, side func(Delta) Entry) error {
@@ -156,9 +194,6 @@ func fillIndex(git Command, scratch string, deltas []Delta, side func(Delta) Ent
 }
 
 func restoreIndex(holder Checkout, git Command, scratch string, deltas []Delta) error {
-	if err := cmp.Or(removeIfThere(scratch), os.Link(holder.IndexFile(), scratch)); err != nil {
-		return err
-	}
 	list, err := git.List("ls-files", "-z", "-t", "--stage")
 	if err != nil {
 		return err

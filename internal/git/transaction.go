@@ -3,6 +3,7 @@ package git
 import (
 	"bufio"
 	"cmp"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,9 @@ import (
 
 	"dojo/internal/proc"
 )
+
+//go:embed transaction.sh
+var transactionScript string
 
 // Update sets a ref, or deletes it if New is empty. It fails unless the ref is at Old, where that is given.
 // With New equal to Old it only verifies. The ref HEAD is detached, not followed.
@@ -49,7 +53,8 @@ func (r *Repo) SetRefs(in Checkout, reason string, updates ...Update) error {
 	if len(updates) == 0 {
 		return nil
 	}
-	t, err := r.prepare(r.At(in.Root), in, reason, updates, nil)
+	cmd, stderr := updateRef(r.At(in.Root), reason)
+	t, err := r.prepare(cmd, stderr, r.newClaim(r.locksFor(in, updates), nil), updates)
 	if err != nil {
 		return err
 	}
@@ -67,27 +72,31 @@ func (r *Repo) PrepareMove(reason string, u Update, holders []Checkout, staged b
 	if len(holders) > 0 {
 		in = holders[0]
 	}
-	c := r.At(in.Root)
-	if u.Old == u.New {
-		return r.prepare(c, in, reason, []Update{u}, nil)
+	git, c := r.At(in.Root), r.newClaim(r.locksFor(in, []Update{u}), nil)
+	if u.Old != u.New {
+		if c.Move = (&move{u, holders, staged}); r.HasHook("reference-transaction") {
+			git = r.hooked(in.Root).With("core.hooksPath=" + r.Hooks)
+		}
 	}
-	if r.HasHook("reference-transaction") {
-		c = r.hooked(in.Root).With("core.hooksPath=" + r.Hooks)
-	}
-	return r.prepare(c, in, reason, []Update{u}, &move{u, holders, staged})
+	cmd, stderr := updateRef(git, reason)
+	cmd.Argv = append([]string{"sh", "-c", transactionScript, "sh", c.path}, cmd.Argv...)
+	return r.prepare(cmd, stderr, c, []Update{u})
 }
 
-func (r *Repo) prepare(c Command, in Checkout, reason string, updates []Update, m *move) (*Transaction, error) {
-	cmd, stderr := c.With("core.filesRefLockTimeout=2000", "core.packedRefsTimeout=10000", "reftable.lockTimeout=10000").
+func updateRef(git Command, reason string) (proc.Cmd, *proc.Tail) {
+	return git.With("core.filesRefLockTimeout=2000", "core.packedRefsTimeout=10000", "reftable.lockTimeout=10000").
 		process([]string{"update-ref", "-m", reason, "--stdin"})
+}
+
+func (r *Repo) prepare(cmd proc.Cmd, stderr *proc.Tail, c *claim, updates []Update) (*Transaction, error) {
 	pipe, err := proc.Open(cmd)
 	if err != nil {
 		return nil, fmt.Errorf("git update-ref: %w", err)
 	}
-	t := &Transaction{repo: r, pipe: pipe, out: bufio.NewReader(pipe.Out), stderr: stderr}
+	t := &Transaction{repo: r, claim: c, pipe: pipe, out: bufio.NewReader(pipe.Out), stderr: stderr}
 	// Once git has answered, it takes its locks within moments of the claim, which is how Recover knows them.
 	if err = t.send("", "start"); err == nil {
-		t.claim, err = r.newClaim(r.locksFor(in, updates), m)
+		err = c.stake()
 	}
 	if err == nil {
 		var instructions strings.Builder
@@ -113,13 +122,16 @@ func (r *Repo) locksFor(in Checkout, updates []Update) map[string]Commit {
 			filepath.Join(in.GitDir, "reftable", "tables.list.lock"): "",
 		}
 	}
-	locks := map[string]Commit{filepath.Join(in.GitDir, "HEAD.lock"): ""}
+	locks, head := map[string]Commit{}, firstLine(filepath.Join(in.GitDir, "HEAD"))
 	for _, u := range updates {
 		dir := r.Common
 		if u.Ref == "HEAD" {
 			dir = in.GitDir
 		}
 		locks[filepath.Join(dir, string(u.Ref)+".lock")] = u.New
+		if head == "ref: "+string(u.Ref) {
+			locks[filepath.Join(in.GitDir, "HEAD.lock")] = ""
+		}
 		if u.New == "" {
 			locks[filepath.Join(r.Common, "packed-refs.lock")] = ""
 		}
@@ -141,7 +153,14 @@ func (t *Transaction) send(instructions, verb string) error {
 // Commit moves the refs.
 func (t *Transaction) Commit() error {
 	if err := t.send("", "commit"); err != nil {
-		return cmp.Or(t.end(), err)
+		err = cmp.Or(t.end(), err)
+		if m := t.claim.Move; m != nil {
+			// git may have died between moving the ref and saying so.
+			if tip, _ := t.repo.Resolve(m.Update.Ref); tip == m.Update.New {
+				return nil
+			}
+		}
+		return err
 	}
 	_, _ = t.pipe.Close() // git has confirmed the commit, so nothing that it does now can undo it
 	t.pipe = nil
@@ -160,15 +179,14 @@ func (t *Transaction) end() error {
 	exit, err := t.pipe.Close()
 	t.pipe = nil
 	err = outcome("update-ref", exit, err, t.stderr)
-	if t.claim == nil {
-		return err
+	c := t.claim
+	if c.file == nil {
+		return errors.Join(err, c.close(true))
 	}
+	var unsettled error
 	if exit.Code > 128 {
-		t.claim.removeLocks()
+		unsettled = c.removeRefLocks()
 	}
-	var undone error
-	if t.claim.advanced {
-		undone = t.repo.putBack(t.claim)
-	}
-	return errors.Join(err, undone, t.claim.close(undone == nil))
+	unsettled = errors.Join(unsettled, c.read(), t.repo.putBack(c))
+	return errors.Join(err, unsettled, c.close(unsettled == nil))
 }
