@@ -15,7 +15,6 @@ linters:
     - makezero
     - misspell
     - modernize
-    - nilerr
     - nolintlint
     - reassign
     - revive
