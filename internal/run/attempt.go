@@ -34,7 +34,7 @@ type attempt struct {
 	saved bool
 	// predicting is set while the candidates stand on other tasks' work that has not landed.
 	predicting bool
-	// checked is set once the verdicts are this attempt's own, and rechecks counts the trees that it has checked.
+	// checked is set while no agent has run since the verdicts, and rechecks counts the trees that it has checked.
 	checked  bool
 	rechecks int
 	changes  []task.Change

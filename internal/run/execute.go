@@ -71,7 +71,7 @@ func (a *attempt) announceTurn() (agent.Request, error) {
 	// The change that was approved is not the one that the agent will leave.
 	run.Review = run.Review || len(run.Approvals) > 0 && run.ChangeCount > 0
 	run.Turns = append(run.Turns, task.Work{Agent: run.Executor, StartedAt: time.Now(), Session: last.Session, Log: request.LogName})
-	run.Holder, run.Report, a.saved = journal.Agent, nil, false
+	run.Holder, run.Report, a.saved, a.checked = journal.Agent, nil, false, false
 	return request, a.enter(task.Executor)
 }
 

@@ -75,7 +75,21 @@ func (a *attempt) makeCandidates(ctx context.Context, expected tips) error {
 			l.Status = journal.Unchanged
 		}
 	}
-	return a.listChanges(func(l *lane) ([]git.Delta, error) { return l.git.Diff(l.next.TipTree, l.next.Tree) })
+	if err := a.listChanges(func(l *lane) ([]git.Delta, error) { return l.git.Diff(l.next.TipTree, l.next.Tree) }); err != nil {
+		return err
+	}
+	return a.undoneByHooks()
+}
+
+// undoneByHooks fails an edit of which a formatter has left nothing.
+func (a *attempt) undoneByHooks() error {
+	i := slices.IndexFunc(a.lanes, func(l *lane) bool { return l.next.Replayed != l.next.Tree })
+	if i < 0 || len(a.changes) > 0 || a.predicting || a.undoing() || a.run.Task.Origin == task.Job {
+		return nil
+	}
+	failure := task.Fail(task.NoChange, a.lanes[i].Name, "the pre-commit hook took the whole change back")
+	a.run.Worked, a.run.Feedback = false, failure
+	return failure
 }
 
 func (l *lane) replay(expected tips) (err error) {
@@ -129,7 +143,7 @@ func (a *attempt) due() []task.Check {
 	}
 	applying := check.Applying(a.assigned, a.changes)
 	a.run.Verdicts = slices.DeleteFunc(a.run.Verdicts, func(v task.Verdict) bool {
-		// What failed in an earlier attempt may have been mended from outside.
+		// What failed before may have been mended outside the repositories.
 		return !v.Passed && !a.checked || !slices.ContainsFunc(applying, func(c task.Check) bool { return sameCheck(c, v.Check) })
 	})
 	return slices.DeleteFunc(applying, func(c task.Check) bool {
