@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,9 +16,7 @@ import (
 )
 
 func (a *app) execCommands() []*cobra.Command {
-	return slices.Concat(
-		[]*cobra.Command{a.execRun(), a.execResume(), a.execPlan(), a.worktreeCommand()}, a.reviewCommands(), execElsewhere(),
-	)
+	return []*cobra.Command{a.execRun(), a.execResume(), a.execPlan(), a.worktreeCommand()}
 }
 
 // selection is what `exec run` is asked to run.

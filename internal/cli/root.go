@@ -80,16 +80,25 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.project, "project", "", "the project's `id`, where the configuration has several")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 
-	root.AddCommand(slices.Concat(
-		a.demoCommands(), a.initCommands(), a.runCommands(), a.registerCommands(), a.sourceCommands(),
-		a.doctorCommands(), a.traceCommands(), a.uiCommands(),
-	)...)
-	root.AddCommand(
-		group("exec", "Run, review and land work", slices.Concat(
-			a.execCommands(), a.statusCommands(), a.scheduleCommands(), a.publishCommands())...),
-		group("config", "Check and write settings", slices.Concat(a.configCommands(), a.providerCommands())...),
-	)
+	exec := group("exec", "Run, review and land work", execElsewhere()...)
+	section(exec, "Run", a.execCommands(), a.statusCommands())
+	section(exec, "Review", a.reviewCommands(), a.publishCommands())
+	section(exec, "Move schedule tasks by hand", a.scheduleCommands())
+	settings := group("config", "Check and write settings", slices.Concat(a.configCommands(), a.providerCommands())...)
+
+	section(root, "Start", a.demoCommands(), a.initCommands(), a.doctorCommands())
+	section(root, "Work", a.runCommands(), []*cobra.Command{exec}, a.registerCommands(), a.uiCommands(), a.traceCommands())
+	root.AddCommand(append(a.sourceCommands(), settings)...)
 	return root
+}
+
+// section adds commands under a heading of the parent's help.
+func section(parent *cobra.Command, title string, commands ...[]*cobra.Command) {
+	parent.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range slices.Concat(commands...) {
+		cmd.GroupID = title
+		parent.AddCommand(cmd)
+	}
 }
 
 // group makes a command that only holds others. An unknown one is an error, not a reason to print help and succeed.

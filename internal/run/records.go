@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,6 +75,9 @@ func (a *attempt) editProject(tree git.Tree, inputs []string, change func(root s
 			full[i] = repo.Prefix + path
 		}
 		return full
+	}
+	if err := os.MkdirAll(a.store.Dir(a.run), 0o777); err != nil {
+		return "", err
 	}
 	return repo.Edit(tree, a.store.Dir(a.run), fromTop(inputs), func(dir string) ([]string, error) {
 		written, err := change(filepath.Join(dir, repo.Prefix))
