@@ -149,10 +149,16 @@ func details(colors progress.Colors, result run.Result) string {
 		line(r.Failure.Fix)
 	}
 	if r != nil {
+		if said := strings.TrimSpace(r.Work().Message); said != "" && (r.Failure == nil || r.Failure.Cause == task.InReview) {
+			text.WriteString(colors.Dim("│ ") + redact.Line(said, 400) + "\n")
+		}
 		text.WriteString(repoTable(colors, r))
 		if usage := usageText(r.Usage()); usage != "" {
 			line("Agents used " + usage + ".")
 		}
+	}
+	if r != nil && r.Status == journal.Landed {
+		line("Result: " + r.Records.Result)
 	}
 	if r != nil && !r.Status.Finished() && r.Folder != "" {
 		line("Worktrees: " + r.Folder)

@@ -22,6 +22,7 @@ type planView struct {
 	task.Task
 	PlanInput
 	Execution string
+	Repos     []config.Repo
 	// Places is empty where the project is the only repository.
 	Places []place
 	// Quoted is the brief as a code block, which keeps its headings and links apart from the plan's.
@@ -35,15 +36,14 @@ type place struct {
 
 // Plan returns the plan's body for the executor's prompt.
 func Plan(p *config.Project, run *journal.Run, in PlanInput) string {
-	view := planView{Task: run.Task, PlanInput: in, Execution: p.Paths.Execution}
+	view := planView{Task: run.Task, PlanInput: in, Execution: p.Paths.Execution, Repos: p.Repos}
 	if brief := strings.TrimSpace(redact.Printable(run.Task.Brief)); brief != "" {
 		fence := fenceFor(brief, "```")
 		view.Quoted = fence + "markdown\n" + brief + "\n" + fence
 	}
 	if slices.ContainsFunc(in.Worktrees, func(w task.Worktree) bool { return w.Repo != config.ProjectRepo }) {
 		for _, w := range in.Worktrees {
-			variable := w.Repo.Variable()
-			view.Places = append(view.Places, place{w.Repo, w.Dir, variable})
+			view.Places = append(view.Places, place{w.Repo, w.Dir, w.Repo.Variable()})
 		}
 	}
 	return render("plan.md.tmpl", view)

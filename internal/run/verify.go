@@ -196,7 +196,7 @@ func (a *attempt) check(ctx context.Context, due []task.Check) error {
 func (a *attempt) checkRequest(c task.Check) check.Request {
 	return check.Request{
 		Checks: []task.Check{c}, Env: a.environment(), Mark: a.run.Mark, Concurrency: a.project.CheckConcurrency,
-		LogDir: a.store.Dir(a.run), LogPrefix: fmt.Sprintf("check-%d.%d", a.run.Attempts, a.rechecks),
+		LogDir: a.store.Dir(a.run), LogPrefix: fmt.Sprintf("check-%d.%d-", a.run.Attempts, a.rechecks),
 		Worktree: func(name config.RepoName) string {
 			if l := a.lane(name); l != nil {
 				return l.worktree.Dir()
