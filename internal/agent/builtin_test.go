@@ -79,12 +79,20 @@ func TestWhoIsConfined(t *testing.T) {
 	const tries = `for dir in project api scratch home/.cache/tool home checkout home/.cache/clone outside; do
 		echo x > "$W/$dir/new"; done; echo x > "$TMPDIR/new" && echo x > "$W/web/new"; true`
 	const inside, all = "project api web scratch home/.cache/tool", "project api web scratch home/.cache/tool home checkout home/.cache/clone outside"
+	claude := func(s *site, enabled, bwrap string) {
+		s.write("home/.claude/settings.json", `{"sandbox": {"enabled": `+enabled+`}}`)
+		s.write("bin/bwrap", "#!/bin/sh\n"+bwrap)
+		s.write("bin/socat", "#!/bin/sh\n")
+		s.imitate(config.Claude, "claude", tries)
+	}
 	for name, c := range map[string]struct {
 		enlist func(s *site)
 		want   string
 	}{
 		"an adapter without a sandbox": {func(s *site) { s.imitate(config.Gemini, "gemini", tries) }, inside},
-		"one whose sandbox is missing": {func(s *site) { s.imitate(config.Claude, "claude", tries) }, inside},
+		"one whose sandbox is off":     {func(s *site) { claude(s, "false", "exit 0") }, inside},
+		"or does not work":             {func(s *site) { claude(s, "true", "exit 1") }, inside},
+		"not where the user has it on": {func(s *site) { claude(s, "true", "exit 0") }, all},
 		"never one that has its own":   {func(s *site) { s.imitate(config.Codex, "codex", tries).Confine = new(true) }, all},
 		"one that opts out":            {func(s *site) { s.imitate(config.Gemini, "gemini", tries).Confine = new(false) }, all},
 		"not a command":                {func(s *site) { s.add("bot", tries) }, all},

@@ -13,17 +13,22 @@ import (
 )
 
 // confinement says what will be in force for the member's next launch. A sandbox cannot start under Landlock, so a
-// program that brings its own is never wrapped.
+// program that has one switched on is never wrapped. One that is off stays off where Landlock can do its job: on
+// Linux, Claude Code's leaves placeholder files in the worktrees when it is killed.
 func (m *member) confinement(ctx context.Context) provider.Confinement {
-	sandbox := m.adapter.Sandbox
-	wanted := m.builtIn()
+	wrap := m.builtIn()
 	if m.Confine != nil {
-		wanted = *m.Confine
+		wrap = *m.Confine
 	}
+	if wrap = wrap && proc.CanConfine(); !wrap && !m.builtIn() {
+		return provider.Unconfined
+	}
+	sandbox := m.adapter.Sandbox
+	on := sandbox != nil && (sandbox.Chosen == nil || sandbox.Chosen(m.root))
 	switch {
-	case m.builtIn() && sandbox != nil && works(ctx, sandbox):
+	case m.builtIn() && sandbox != nil && (on || !wrap) && works(ctx, sandbox):
 		return provider.OwnSandbox
-	case wanted && (sandbox == nil || sandbox.Probes != nil) && proc.CanConfine():
+	case wrap && (m.builtIn() || !on):
 		return provider.Landlock
 	}
 	return provider.Unconfined

@@ -2,6 +2,8 @@ package provider
 
 import (
 	"cmp"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
@@ -11,7 +13,7 @@ import (
 )
 
 func claude() Adapter {
-	sandbox := &Sandbox{}
+	sandbox := &Sandbox{Chosen: claudeSandboxChosen}
 	if runtime.GOOS == "linux" {
 		// Being installed is not enough: many systems keep bwrap from making namespaces.
 		sandbox.Probes = [][]string{
@@ -27,10 +29,21 @@ func claude() Adapter {
 			return answer(ok, !ok)
 		},
 		Sandbox:    sandbox,
-		State:      func(home string) []string { return []string{folder("CLAUDE_CONFIG_DIR", home, ".claude")} },
+		State:      func(home string) []string { return []string{claudeFolder(home)} },
 		StateFiles: []string{".claude.json"},
 		Launch:     launchClaude, Extend: extendClaude, Read: readClaude, TotalCost: true,
 	}
+}
+
+func claudeFolder(home string) string { return folder("CLAUDE_CONFIG_DIR", home, ".claude") }
+
+func claudeSandboxChosen(project string) bool {
+	files := []string{filepath.Join(claudeFolder(os.Getenv("HOME")), "settings.json"), filepath.Join(project, ".claude", "settings.json")}
+	return slices.ContainsFunc(files, func(file string) bool {
+		text, _ := os.ReadFile(file)
+		settings, _ := decode[claudeSettings](text)
+		return settings.Sandbox.Enabled != nil && *settings.Sandbox.Enabled
+	})
 }
 
 type claudeSettings struct {
@@ -55,7 +68,7 @@ func launchClaude(g Grant) Invocation {
 	var settings claudeSettings
 	mode := []string{"--permission-mode", "acceptEdits"}
 	if g.Confinement == Landlock {
-		// The user's settings may ask for the sandbox, which cannot start under Landlock.
+		// The sandbox cannot start under Landlock, whatever other settings ask for.
 		settings.Sandbox.Enabled = new(false)
 	}
 	switch {

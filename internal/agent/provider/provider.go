@@ -116,7 +116,9 @@ func settingsMention(file, key string) bool {
 
 // Sandbox is a program's own OS sandbox.
 type Sandbox struct {
-	// Probes are commands that must succeed for the sandbox to work here. Without any it is always in force.
+	// Chosen reports whether the user's own settings switch the sandbox on. It is nil for one that is always on.
+	Chosen func(project string) bool
+	// Probes are commands that must succeed for the sandbox to work on this machine.
 	Probes [][]string
 }
 
