@@ -42,13 +42,19 @@ type File struct {
 	Path         string
 	Tag          Tag
 	Folder, Link bool
-	// Perm is the permissions on record.
+	// Perm and Size are as on record.
 	Perm uint32
+	Size int64
 	now  stamp
 }
 
+// Resized reports whether a changed file has another size than on record.
+func (f File) Resized() bool { return f.now.size != f.Size }
+
 func (e entry) file(dir string) File {
-	return File{Path: join(dir, e.name), Tag: e.tag, Folder: e.isFolder(), Link: e.mode&unix.S_IFMT == unix.S_IFLNK, Perm: e.mode & 0o7777}
+	return File{
+		Path: join(dir, e.name), Tag: e.tag, Folder: e.isFolder(), Link: e.mode&unix.S_IFMT == unix.S_IFLNK, Perm: e.mode & 0o7777, Size: e.size,
+	}
 }
 
 // Difference says how a folder departs from its inventory. Each list is sorted by path.
@@ -70,14 +76,28 @@ func (d Difference) Same(other Difference) bool {
 
 // Find returns the entry at a slash path.
 func (inv *Inventory) Find(name string) (File, bool) {
+	dir, e := inv.entry(name)
+	if e == nil {
+		return File{}, false
+	}
+	return e.file(dir), true
+}
+
+// Retag gives the entry at a slash path, if there is one, another tag.
+func (inv *Inventory) Retag(name string, tag Tag) {
+	if _, e := inv.entry(name); e != nil {
+		e.tag = tag
+	}
+}
+
+func (inv *Inventory) entry(name string) (string, *entry) {
 	dir, base := path.Split(name)
 	dir = strings.TrimSuffix(dir, "/")
 	entries := inv.folders[dir]
-	i, found := slices.BinarySearchFunc(entries, base, func(e entry, name string) int { return strings.Compare(e.name, name) })
-	if !found {
-		return File{}, false
+	if i, found := slices.BinarySearchFunc(entries, base, func(e entry, name string) int { return strings.Compare(e.name, name) }); found {
+		return dir, &entries[i]
 	}
-	return entries[i].file(dir), true
+	return dir, nil
 }
 
 // Visit calls visit for the entries below dir, in order, and enters a folder only if it returns true.

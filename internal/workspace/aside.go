@@ -34,7 +34,12 @@ func (w *Worktree) setAside(name string, captured map[string]bool) error {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o777), removeTree(to)); err != nil {
 			return err
 		}
-		if err := os.Rename(w.path(name), to); !errors.Is(err, fs.ErrNotExist) {
+		err := os.Rename(w.path(name), to)
+		if errors.Is(err, fs.ErrPermission) {
+			unlock(w.path(path.Dir(name)))
+			err = os.Rename(w.path(name), to)
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		return nil

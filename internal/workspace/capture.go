@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -41,7 +40,7 @@ func (w *Worktree) Capture(options CaptureOptions) (Content, error) {
 	if w.distrustIfStale(); w.files == nil {
 		return w.captureUnknown(options)
 	}
-	diff, err := w.files.Compare(w.Root, func(f inventory.File) bool { return f.Tag == kept })
+	diff, err := w.compare(w.isDependencies)
 	if err != nil {
 		return Content{}, err
 	}
@@ -78,10 +77,10 @@ func (w *Worktree) captureChanges(c *capture, options CaptureOptions, forced boo
 			return err
 		}
 	}
-	if len(c.diff.Added)+len(others) > 0 {
+	if len(c.diff.Added)+len(others) > 0 || slices.ContainsFunc(w.state.Submodules, func(s string) bool { return slices.Contains(removed, s) }) {
 		added, err := w.untracked(c, index, options.Scratch, func(name string) bool {
 			f, known := w.files.Find(name)
-			return known && f.Tag != tracked && (f.Tag <= kept || !others[name]) || !known && w.within(name, kept)
+			return w.inDependencies(name) || known && f.Tag != tracked && (f.Tag == included || !others[name])
 		})
 		if err != nil {
 			return err
@@ -93,12 +92,18 @@ func (w *Worktree) captureChanges(c *capture, options CaptureOptions, forced boo
 		if err != nil {
 			return err
 		}
-		changed = append(changed, slices.DeleteFunc(staged, func(name string) bool { return w.within(name, included) })...)
+		changed = append(changed, slices.DeleteFunc(staged, func(name string) bool { return w.isCopy(name) })...)
 	}
 	if len(changed)+len(removed) == 0 {
 		return nil
 	}
-	return c.write(index, changed)
+	if err := c.write(index, changed); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(c.diff.Changed, func(f inventory.File) bool { return !f.Resized() }) {
+		c.Tree, err = w.undoConversions(index, w.state.Tree, c.Tree)
+	}
+	return err
 }
 
 // captureUnknown has git look at every file. It serves a user's checkout, and a worktree whose inventory is lost.
@@ -126,6 +131,9 @@ func (w *Worktree) captureUnknown(options CaptureOptions) (Content, error) {
 	added, err := w.untracked(c, index, "", func(name string) bool { return slices.Contains(secrets, name) || w.keeps(name) })
 	if err == nil {
 		err = c.write(index, added)
+	}
+	if err == nil && w.checkout != w.Git.Own() {
+		c.Tree, err = w.undoConversions(index, options.Since, c.Tree)
 	}
 	return c.Content, err
 }
@@ -184,16 +192,6 @@ func (w *Worktree) trackedFiles(files []inventory.File) (names []string, others 
 	return names, others
 }
 
-// within reports whether the nearest recorded part of the path has the tag.
-func (w *Worktree) within(name string, tag inventory.Tag) bool {
-	for ; name != "."; name = path.Dir(name) {
-		if f, known := w.files.Find(name); known {
-			return f.Tag == tag
-		}
-	}
-	return false
-}
-
 // Unmerged returns the set of paths that git's index has in conflict.
 func (w *Worktree) Unmerged() (map[string]bool, error) {
 	records, err := w.git().List("ls-files", "-z", "--unmerged")
@@ -211,5 +209,8 @@ func (w *Worktree) Staged() (git.Tree, error) {
 		return "", err
 	}
 	tree, err := w.git().Run("write-tree")
-	return git.Tree(tree), err
+	if err != nil {
+		return "", err
+	}
+	return w.undoConversions(w.git(), w.state.Tree, git.Tree(tree))
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"dojo/internal/inventory"
 )
 
@@ -21,15 +19,21 @@ type step struct {
 	keep bool
 	// detected steps are skipped where their program is not installed; the owner's own are not.
 	detected bool
+	// manifest is the file without which a lock file is only a stray.
+	manifest string
 }
 
 // manager returns the install that goes with a lock file. Of several for one language, the lowest rank wins.
 func manager(lockFile string) (s step, language string, rank int) {
 	node := func(argv ...string) step {
-		return step{argv: argv, keep: true, inputs: []string{
-			lockFile, "**/package.json", ".npmrc", ".yarnrc*", ".pnpmfile.cjs", "pnpm-workspace.yaml", "bunfig.toml", ".nvmrc",
+		return step{argv: argv, keep: true, manifest: "package.json", inputs: []string{
+			lockFile, "**/package.json", ".npmrc", ".yarnrc*", ".pnpmfile.*", "pnpm-workspace.yaml", "bunfig.toml",
+			".nvmrc", ".node-version", ".tool-versions", "mise.toml",
 			"patches/**", ".yarn/{patches,releases,plugins}/**", "**/*.prisma", "**/*.tgz",
 		}}
+	}
+	other := func(command, manifest string, inputs ...string) step {
+		return step{argv: strings.Fields(command), manifest: manifest, inputs: append(inputs, lockFile)}
 	}
 	switch lockFile {
 	case "pnpm-lock.yaml":
@@ -41,11 +45,11 @@ func manager(lockFile string) (s step, language string, rank int) {
 	case "package-lock.json", "npm-shrinkwrap.json":
 		return node("npm", "ci"), "node", 3
 	case "uv.lock":
-		return step{argv: []string{"uv", "sync", "--frozen"}, inputs: []string{lockFile, "**/pyproject.toml", ".python-version"}}, "python", 0
+		return other("uv sync --frozen", "pyproject.toml", "**/pyproject.toml", "uv.toml", ".python-version"), "python", 0
 	case "go.sum":
-		return step{argv: []string{"go", "mod", "download"}, inputs: []string{lockFile, "go.mod"}}, "go", 0
+		return other("go mod download", "go.mod", "go.mod"), "go", 0
 	case "Cargo.lock":
-		return step{argv: []string{"cargo", "fetch", "--locked"}, inputs: []string{lockFile}}, "rust", 0
+		return other("cargo fetch --locked", "Cargo.toml"), "rust", 0
 	}
 	return step{}, "", 0
 }
@@ -85,13 +89,15 @@ func (w *Worktree) detect() []step {
 	type place struct{ dir, language string }
 	var steps []step
 	index, ranks := map[place]int{}, map[place]int{}
-	w.visitTracked(w.top(), func(f inventory.File) bool {
+	w.files.Visit("", func(f inventory.File) bool {
 		dir, name := path.Split(f.Path)
 		if f.Folder {
-			return !foreign(name) && w.submoduleOf(f.Path) == ""
+			// A project in a subfolder may be part of a workspace whose lock file is further up.
+			inside, above := strings.HasPrefix(f.Path, w.Git.Prefix), strings.HasPrefix(w.Git.Prefix, f.Path+"/")
+			return f.Tag == tracked && (above || inside && !foreign(name) && w.submoduleOf(f.Path) == "")
 		}
 		s, language, rank := manager(name)
-		if language == "" {
+		if language == "" || f.Tag != tracked {
 			return false
 		}
 		s.dir, s.detected = strings.TrimSuffix(dir, "/"), true
@@ -111,22 +117,5 @@ func (w *Worktree) detect() []step {
 	return steps
 }
 
-func (w *Worktree) visitTracked(dir string, visit func(inventory.File) bool) {
-	w.files.Visit(dir, func(f inventory.File) bool { return f.Tag == tracked && visit(f) })
-}
-
 // top is the repository's declared path, relative to the worktree's top.
 func (w *Worktree) top() string { return strings.TrimSuffix(w.Git.Prefix, "/") }
-
-// keeps reports whether a path is, lies in or leads to a folder of dependencies.
-func (w *Worktree) keeps(name string) bool {
-	patterns := []string{"**/node_modules", "**/.yarn", "**/.pnp.*"}
-	for _, keep := range w.Repo.Setup.Keep {
-		keep = path.Join(w.top(), keep)
-		if strings.HasPrefix(keep, name+"/") {
-			return true
-		}
-		patterns = append(patterns, keep)
-	}
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern+"/**", name) })
-}

@@ -2,7 +2,9 @@ package workspace
 
 import (
 	"cmp"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,8 +15,7 @@ import (
 
 // includedFiles lists the ignored files of the user's checkout that its .worktreeinclude asks for.
 func (w *Worktree) includedFiles() ([]string, error) {
-	list := filepath.Join(w.Repo.Path, ".worktreeinclude")
-	if !exists(list) {
+	if !exists(filepath.Join(w.Repo.Path, ".worktreeinclude")) && !exists(filepath.Join(w.Git.Root, ".worktreeinclude")) {
 		return nil, nil
 	}
 	checkout := w.Git.Git()
@@ -27,42 +28,57 @@ func (w *Worktree) includedFiles() ([]string, error) {
 	return slices.DeleteFunc(wanted, func(name string) bool {
 		inIgnoredFolder := slices.ContainsFunc(ignored, func(dir string) bool { return strings.HasSuffix(dir, "/") && strings.HasPrefix(name, dir) })
 		_, isIgnored := slices.BinarySearch(ignored, name)
-		return !isIgnored && !inIgnoredFolder || w.keeps(name)
+		if !isIgnored && !inIgnoredFolder || w.keeps(name) {
+			return true
+		}
+		info, err := os.Stat(filepath.Join(w.Git.Root, name))
+		return err != nil || !info.Mode().IsRegular() // a broken link or a socket has no content to copy
 	}), err
 }
 
 // include copies those files in. They are copies, so that nothing done to them reaches the user's.
 func (w *Worktree) include() error {
-	if w.state.Included {
+	if len(w.state.Copies) > 0 && len(w.copies()) == len(w.state.Copies) {
 		return nil
 	}
 	names, err := w.includedFiles()
 	if err != nil || len(names) == 0 {
 		return err
 	}
+	w.plan = plan{}
 	return w.change(func() error {
 		root, err := os.OpenRoot(w.Root)
 		if err != nil {
 			return err
 		}
 		defer root.Close()
-		for _, name := range names {
-			if !exists(w.path(name)) {
-				if err := copyInto(root, filepath.Join(w.Git.Root, name), name); err != nil {
-					return err
-				}
-			}
+		copies := w.copies()
+		w.state.Copies = nil
+		for _, f := range copies {
+			w.state.Copies = append(w.state.Copies, f.Path)
 		}
-		w.state.Included = true
-		_, err = w.files.Absorb(w.Root, included, names)
+		for _, name := range names {
+			if _, err := root.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
+				continue // the tree has something there, or a file or a link on the way
+			}
+			if err := copyInto(root, filepath.Join(w.Git.Root, name), name); err != nil {
+				return err
+			}
+			w.state.Copies = append(w.state.Copies, name)
+		}
+		// The folders are not tagged: they go with their last file, and may yet get tracked ones.
+		_, err = w.files.Absorb(w.Root, tracked, names)
+		for _, name := range w.state.Copies {
+			w.files.Retag(name, included)
+		}
 		return err
 	})
 }
 
 func copyInto(root *os.Root, source, name string) error {
 	info, err := os.Stat(source)
-	if err != nil || !info.Mode().IsRegular() {
-		return nil //nolint:nilerr // a broken link or a socket has no content to copy
+	if err != nil {
+		return err
 	}
 	from, err := os.Open(source)
 	if err != nil {
@@ -80,16 +96,18 @@ func copyInto(root *os.Root, source, name string) error {
 	return cmp.Or(err, to.Close())
 }
 
-// includedInInventory lists the copies, so that they can be removed.
-func (w *Worktree) includedInInventory() []inventory.File {
+func (w *Worktree) isCopy(name string) bool {
+	f, _ := w.files.Find(name)
+	return f.Tag == included
+}
+
+// copies lists the included files that are still there.
+func (w *Worktree) copies() []inventory.File {
 	var files []inventory.File
-	if w.state.Included {
-		w.files.Visit("", func(f inventory.File) bool {
-			if f.Tag == included {
-				files = append(files, f)
-			}
-			return f.Tag == tracked
-		})
+	for _, name := range w.state.Copies {
+		if f, known := w.files.Find(name); known && f.Tag == included {
+			files = append(files, f)
+		}
 	}
 	return files
 }

@@ -13,6 +13,7 @@ import (
 
 	"dojo/internal/git"
 	"dojo/internal/inventory"
+	"dojo/internal/lock"
 	"dojo/internal/proc"
 )
 
@@ -39,12 +40,25 @@ func prefix(repo *git.Repo) string {
 	return fmt.Sprintf("%s-%x-", filepath.Base(repo.Root), sum[:4])
 }
 
-// Entries lists the folders of a repository's parked worktrees.
+// cachePrefix starts the names of one repository's build caches.
+func cachePrefix(repo *git.Repo) string { return ".cache-" + prefix(repo) }
+
+// Cache is the start of the names of the folders in which the repository's checks may keep what they have compiled.
+// A check must hold the lock <folder>.lock.
+func (s Spec) Cache() string { return filepath.Join(s.Base, poolFolder, cachePrefix(s.Git)) }
+
+// Entries lists the folders of a repository's parked worktrees and build caches.
 func (p *Pool) Entries(repo *git.Repo) []string {
+	return append(p.parked(repo), p.named(cachePrefix(repo))...)
+}
+
+func (p *Pool) parked(repo *git.Repo) []string { return p.named(prefix(repo)) }
+
+func (p *Pool) named(prefix string) []string {
 	entries, _ := os.ReadDir(p.dir) // there is no pool before the first run
 	var dirs []string
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), prefix(repo)) && entry.IsDir() {
+		if strings.HasPrefix(entry.Name(), prefix) && entry.IsDir() {
 			dirs = append(dirs, filepath.Join(p.dir, entry.Name()))
 		}
 	}
@@ -60,7 +74,7 @@ func (p *Pool) inUse(repo *git.Repo, c git.Checkout) bool {
 
 // take moves an entry into place and makes it like a new worktree at the tree. It returns nil if none will do.
 func (p *Pool) take(spec Spec, tree git.Tree) *Worktree {
-	for _, dir := range p.Entries(spec.Git) {
+	for _, dir := range p.parked(spec.Git) {
 		parked, linked := spec.Git.FindWorktree(dir)
 		if !linked {
 			_ = p.Discard(spec.Git, dir) // it only takes up room
@@ -83,7 +97,7 @@ func (p *Pool) take(spec Spec, tree git.Tree) *Worktree {
 // forgetLastItem marks all of setup's output as outdated, but for dependencies that can be reused.
 func (w *Worktree) forgetLastItem() {
 	for group, key := range w.state.Setup {
-		if key != "" && (group > 0 || !w.state.Reusable) {
+		if key != "" && (group > 0 || !w.state.Kept.Reusable) {
 			w.state.Setup[group] = outdated
 		}
 	}
@@ -96,11 +110,11 @@ func (w *Worktree) forgetLastItem() {
 // It must directly follow a Capture whose content the caller has dealt with.
 func (w *Worktree) Park(commit git.Commit) error {
 	pool := OpenPool(w.Base)
-	if w.last == nil || w.Git.Reftable() || len(pool.Entries(w.Git)) >= poolSize || w.park(pool, commit) != nil {
+	if w.last == nil || w.state.Recipe == "" || len(pool.parked(w.Git)) >= poolSize || w.park(pool, commit) != nil {
 		return w.Remove()
 	}
 	// Others may have parked at the same moment.
-	if entries := pool.Entries(w.Git); len(entries) > poolSize && slices.Contains(entries[poolSize:], w.Root) {
+	if entries := pool.parked(w.Git); len(entries) > poolSize && slices.Contains(entries[poolSize:], w.Root) {
 		return pool.Discard(w.Git, w.Root)
 	}
 	return nil
@@ -112,12 +126,12 @@ func (w *Worktree) park(pool *Pool, commit git.Commit) error {
 		return err
 	}
 	diff := w.last.diff
-	diff.Added = slices.Concat(diff.Added, w.includedInInventory())
-	diff.Changed = slices.DeleteFunc(slices.Clone(diff.Changed), func(f inventory.File) bool { return f.Tag == included })
+	// The way to a copy that is gone may lead through a link by now.
+	diff.Changed = slices.Concat(diff.Changed, slices.DeleteFunc(w.copies(), func(f inventory.File) bool { return slices.Contains(diff.Removed, f) }))
 	if err := errors.Join(w.inBase(), os.MkdirAll(pool.dir, 0o777)); err != nil {
 		return err
 	}
-	if err := errors.Join(w.reset(diff, tree), w.Git.Detach(w.checkout, commit)); err != nil {
+	if err := errors.Join(w.reset(diff, tree), w.forgetRefs(), w.Git.Detach(w.checkout, commit)); err != nil {
 		return err
 	}
 	// The entry points at the new place first: once the folder is there, anyone may take it.
@@ -132,8 +146,25 @@ func (w *Worktree) park(pool *Pool, commit git.Commit) error {
 	return nil
 }
 
+// forgetRefs drops what a reset leaves of git's own notes: a lock, and a reftable with the worktree's refs and logs.
+func (w *Worktree) forgetRefs() error {
+	err := os.RemoveAll(filepath.Join(w.checkout.GitDir, "locked"))
+	if !w.Git.Reftable() {
+		return err
+	}
+	tables := filepath.Join(w.checkout.GitDir, "reftable")
+	return errors.Join(err, os.RemoveAll(tables), os.Mkdir(tables, 0o777), os.WriteFile(filepath.Join(tables, "tables.list"), nil, 0o666))
+}
+
 // Discard deletes an entry unless it is in use, or someone else takes it first.
 func (p *Pool) Discard(repo *git.Repo, dir string) error {
+	if strings.HasPrefix(filepath.Base(dir), cachePrefix(repo)) {
+		held, err := lock.Try(dir + ".lock")
+		if err != nil {
+			return errors.Join(ErrInUse, err)
+		}
+		defer held.Release()
+	}
 	c, linked := repo.FindWorktree(dir)
 	if linked && p.inUse(repo, c) {
 		return ErrInUse

@@ -28,6 +28,7 @@ func (w *Worktree) Remove() error {
 	if err := errors.Join(w.inBase(), w.ownsDotGit(true)); err != nil {
 		return err
 	}
+	_ = os.Chmod(w.Root, 0o700) // a folder has to be writable to move to another parent
 	trash, err := OpenPool(w.Base).trash(w.Root)
 	if err != nil {
 		return err
@@ -38,6 +39,9 @@ func (w *Worktree) Remove() error {
 // Shelve keeps the worktree's files as a plain folder, for what no ref can hold, and returns its path.
 func (w *Worktree) Shelve() (string, error) {
 	if err := w.inBase(); err != nil {
+		return "", err
+	}
+	if err := w.embedSubmodules(); err != nil {
 		return "", err
 	}
 	shelf, err := shelve(w.Base, w.Root)
@@ -76,11 +80,18 @@ func removeTree(path string) error {
 	if os.RemoveAll(path) == nil {
 		return nil
 	}
+	unlock(path)
+	return os.RemoveAll(path)
+}
+
+// unlock gives the owner all rights to the folders at and below path. Whatever is tried next reports what still fails.
+func unlock(path string) {
 	_ = filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700) // the second attempt reports what still fails
+			if info, err := entry.Info(); err == nil && info.Mode()&0o700 != 0o700 {
+				_ = os.Chmod(name, info.Mode()|0o700)
+			}
 		}
 		return nil
 	})
-	return os.RemoveAll(path)
 }

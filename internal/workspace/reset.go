@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"dojo/internal/git"
 	"dojo/internal/inventory"
@@ -18,11 +19,14 @@ func (w *Worktree) Reset(tree git.Tree) error {
 	if err := w.inBase(); err != nil {
 		return err
 	}
+	if w.state.TopMode != 0 && !w.pristine {
+		_ = os.Chmod(w.Root, w.state.TopMode) // what follows fails if it matters
+	}
 	if err := w.checkout.Link(); err != nil {
 		return err
 	}
 	if w.distrustIfStale(); w.files == nil {
-		w.files, w.state, w.pristine = &inventory.Inventory{}, state{Recipe: w.recipe()}, false
+		w.files, w.state, w.pristine = &inventory.Inventory{}, state{}, false
 		if err := os.RemoveAll(w.own("index")); err != nil {
 			return err
 		}
@@ -30,7 +34,7 @@ func (w *Worktree) Reset(tree git.Tree) error {
 	var diff inventory.Difference
 	var err error
 	if !w.pristine {
-		diff, err = w.files.Compare(w.Root, nil)
+		diff, err = w.compare(nil)
 	}
 	if err == nil {
 		err = w.reset(diff, tree)
@@ -39,8 +43,18 @@ func (w *Worktree) Reset(tree git.Tree) error {
 	return err
 }
 
+// compare is Compare, also where someone has made a folder unreadable.
+func (w *Worktree) compare(skip func(inventory.File) bool) (inventory.Difference, error) {
+	diff, err := w.files.Compare(w.Root, skip)
+	if !errors.Is(err, fs.ErrPermission) {
+		return diff, err
+	}
+	unlock(w.Root)
+	return w.files.Compare(w.Root, skip)
+}
+
 func (w *Worktree) reset(diff inventory.Difference, tree git.Tree) error {
-	if diff.Empty() && tree == w.state.Tree {
+	if diff.Empty() && tree == w.state.Tree && (w.pristine || !slices.ContainsFunc(w.state.Submodules, w.isEmptySubmodule)) {
 		w.last = nil
 		return w.publishIndex()
 	}
@@ -62,9 +76,12 @@ func (w *Worktree) discard(diff inventory.Difference) ([]string, error) {
 	}
 	var errs []error
 	for _, f := range diff.Changed {
-		if f.Folder {
-			errs = append(errs, os.Chmod(w.path(f.Path), fs.FileMode(f.Perm).Perm()))
-		} else {
+		switch {
+		case f.Folder:
+			errs = append(errs, syscall.Chmod(w.path(f.Path), f.Perm))
+		case f.Tag == included:
+			errs = append(errs, w.erase(f.Path))
+		default:
 			errs = append(errs, os.Remove(w.path(f.Path)))
 		}
 	}
@@ -72,6 +89,18 @@ func (w *Worktree) discard(diff inventory.Difference) ([]string, error) {
 		errs = append(errs, removeTree(w.path(f.Path)))
 	}
 	return touched, errors.Join(errs...)
+}
+
+// erase removes a file or folder, and the folders above it that were only there for its sake. git has no empty
+// folders; one that it wants, it makes again.
+func (w *Worktree) erase(name string) error {
+	err := removeTree(w.path(name))
+	for dir := path.Dir(name); err == nil && dir != "."; dir = path.Dir(dir) {
+		if f, _ := w.files.Find(dir); f.Tag > included || w.submoduleOf(dir) != "" || syscall.Rmdir(w.path(dir)) != nil {
+			break
+		}
+	}
+	return err
 }
 
 // checkOut brings the tracked files to the tree. touched lists the paths that no longer match the inventory.
@@ -85,7 +114,7 @@ func (w *Worktree) checkOut(tree git.Tree, touched []string) error {
 		}
 		touched = append(touched, git.Paths(deltas)...)
 		// git does not write a file again just because its attributes changed.
-		if slices.ContainsFunc(deltas, func(d git.Delta) bool { return path.Base(d.Path) == ".gitattributes" }) {
+		if changesAttributes(deltas) {
 			if err := w.drop(func(f inventory.File) bool { return f.Tag == tracked && !f.Folder }); err != nil {
 				return err
 			}
@@ -112,20 +141,12 @@ func (w *Worktree) checkOut(tree git.Tree, touched []string) error {
 		touched = nil
 	}
 	diff, err := w.files.Absorb(w.Root, tracked, touched)
-	for _, f := range slices.Concat(diff.Changed, diff.Removed) {
-		w.spoil(f.Tag)
+	for _, f := range slices.Concat(diff.Added, diff.Changed, diff.Removed) {
+		if f.Tag >= kept {
+			w.state.Setup[f.Tag-kept] = outdated
+		}
 	}
 	return err
-}
-
-// spoil notes that some of the files with this tag are gone or different.
-func (w *Worktree) spoil(tag inventory.Tag) {
-	switch {
-	case tag == included:
-		w.state.Included = false
-	case tag >= kept:
-		w.state.Setup[tag-kept] = outdated
-	}
 }
 
 // drop removes the recorded files and folders that match. The caller brings the inventory up to date.
@@ -135,7 +156,7 @@ func (w *Worktree) drop(match func(inventory.File) bool) error {
 		if !match(f) {
 			return true
 		}
-		errs = append(errs, removeTree(w.path(f.Path)))
+		errs = append(errs, w.erase(f.Path))
 		return false
 	})
 	return errors.Join(errs...)

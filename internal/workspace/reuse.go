@@ -2,8 +2,6 @@ package workspace
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"fmt"
 	"io"
 	"os"
 	"path"
@@ -13,97 +11,85 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"dojo/internal/git"
 	"dojo/internal/inventory"
-	"dojo/internal/proc"
 )
 
-// keys returns, for each group of setup, a digest of all that its result depends on. An empty group's key is "".
-func (s *setup) keys() (keys [3]string, err error) {
-	for group, steps := range s.groups {
-		if len(steps) == 0 {
-			continue
-		}
-		sum := sha256.New()
-		for _, st := range steps {
-			if err := s.describe(sum, st); err != nil {
-				return keys, err
-			}
-		}
-		keys[group] = fmt.Sprintf("%x", sum.Sum(nil))
-	}
-	if s.Git.HasHook("post-checkout") {
-		keys[1] += "+post-checkout"
-	}
-	if s.mayBuild() {
-		keys[2] = "build " + s.Sources
-	}
-	return keys, nil
+// dependencies is what is known about the output of the kept installs.
+type dependencies struct {
+	// Reusable says that it can serve another item, in another folder.
+	Reusable bool
+	// BuiltFrom is set where the install's scripts built something, which is then right for that tree alone.
+	BuiltFrom git.Tree
+	// Movable lists the files that name the task's Folder, and are right in another once they name that.
+	Movable []string
+	Folder  string
 }
 
-func (w *Worktree) describe(to io.Writer, st step) error {
-	fmt.Fprintf(to, "%q %q %q\n", st.argv, st.dir, w.Repo.Setup.Keep)
-	// Another version of the tools makes other files, native modules above all.
-	for _, program := range []string{st.argv[0], "node"} {
-		if file, found := proc.Locate(program); found {
-			if info, err := os.Stat(file); err == nil {
-				fmt.Fprintln(to, file, info.Size(), info.ModTime().UnixNano())
-			}
+// keeps reports whether a path is or lies in a folder of dependencies.
+func (w *Worktree) keeps(name string) bool {
+	return slices.Contains(strings.Split(name, "/"), "node_modules") ||
+		slices.ContainsFunc(w.Repo.Setup.Keep, func(keep string) bool {
+			return doublestar.MatchUnvalidated(path.Join(escape(w.top()), keep, "**"), name)
+		})
+}
+
+// isDependencies reports a folder of dependencies that setup made. Nothing in it is ever part of a change.
+func (w *Worktree) isDependencies(f inventory.File) bool { return f.Tag == kept && w.keeps(f.Path) }
+
+func (w *Worktree) inDependencies(name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		if f, known := w.files.Find(name); known {
+			return w.isDependencies(f)
 		}
 	}
-	var patterns []string
-	for _, input := range st.inputs {
-		patterns = append(patterns, path.Join(escape(st.dir), input))
+	return false
+}
+
+// judge decides whether what the kept installs just made can serve the next item. It returns why not, or "".
+func (w *Worktree) judge(made inventory.Difference) (reason string) {
+	found := dependencies{Folder: w.taskFolder()}
+	if i := slices.IndexFunc(made.Changed, func(f inventory.File) bool { return f.Tag == included }); i >= 0 {
+		reason = "the install changed " + made.Changed[i].Path
 	}
-	for _, input := range w.Repo.Setup.LockFiles {
-		patterns = append(patterns, path.Join(escape(w.top()), input))
-	}
-	var err error
+	buffer := make([]byte, 64<<10)
 	w.files.Visit("", func(f inventory.File) bool {
-		matches := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, f.Path) }
-		if err == nil && !f.Folder && f.Tag <= included && slices.ContainsFunc(patterns, matches) {
-			var content []byte
-			if content, err = os.ReadFile(w.path(f.Path)); os.IsNotExist(err) {
-				err = nil // a link that leads nowhere
+		switch {
+		case f.Tag != kept || f.Folder:
+		case !w.keeps(f.Path) && !strings.Contains("/"+f.Path, "/.yarn/"):
+			if reason = "the install also made " + f.Path + ", which is not in `keep`"; w.plan.scripted {
+				found.BuiltFrom = w.state.Tree
 			}
-			fmt.Fprintf(to, "%q %x\n", f.Path, sha256.Sum256(content))
-		}
-		return f.Tag <= included
-	})
-	return err
-}
-
-func escape(literal string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(literal)
-}
-
-// whyNotReusable returns "" if what an install just made would be just as right for another item, in another folder.
-func (w *Worktree) whyNotReusable(made inventory.Difference) string {
-	for _, f := range made.Added {
-		if !w.keeps(f.Path) {
-			return "the install also made " + f.Path + ", which is not in `keep`"
-		}
-	}
-	reason := ""
-	w.files.Visit("", func(f inventory.File) bool {
-		if reason == "" && f.Tag == kept && !f.Folder && w.namesItsFolder(f) {
+		case reason != "" || !w.namesItsFolder(f, buffer):
+		case !f.Link && isPnpms(f.Path):
+			found.Movable = append(found.Movable, f.Path)
+		default:
 			reason = f.Path + " is tied to its folder"
 		}
-		return reason == ""
+		return true
 	})
+	found.Reusable = reason == ""
+	w.state.Kept = found
 	return reason
 }
 
-// namesItsFolder looks where package managers put absolute paths: in launchers, links and Python's path files.
-func (w *Worktree) namesItsFolder(f inventory.File) bool {
-	dir, name := path.Split(f.Path)
-	if name == "pyvenv.cfg" {
+// isPnpms reports the files into which pnpm writes absolute paths, as plain text: its launchers and its own state.
+func isPnpms(name string) bool {
+	return strings.Contains("/"+name, "/node_modules/.bin/") || strings.Contains("/"+name, "/node_modules/.pnpm-workspace-state")
+}
+
+// namesItsFolder looks for the task's folder in a link or a text file. Compiled files have it only for debuggers.
+func (w *Worktree) namesItsFolder(f inventory.File, buffer []byte) bool {
+	folder := []byte(w.taskFolder())
+	switch name := path.Base(f.Path); {
+	case name == "pyvenv.cfg":
 		return true
-	}
-	if f.Link {
+	case f.Link:
 		target, _ := os.Readlink(w.path(f.Path))
-		return strings.HasPrefix(target, w.Base+string(filepath.Separator))
-	}
-	if parent := path.Base(dir); parent != "bin" && parent != ".bin" && path.Ext(name) != ".pth" {
+		return strings.HasPrefix(target, string(folder))
+	case slices.Contains([]string{".d", ".mk", ".gypi", ".Makefile", ".log"}, path.Ext(name)) || name == "Makefile":
+		return false // what a native module's build leaves behind
+	case f.Size < int64(len(folder)):
 		return false
 	}
 	file, err := os.Open(w.path(f.Path))
@@ -111,21 +97,43 @@ func (w *Worktree) namesItsFolder(f inventory.File) bool {
 		return false
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 16<<10))
-	return bytes.Contains(start, []byte(w.Root))
-}
-
-// recipe is a digest of the settings that decide what a checkout of a tree looks like.
-func (w *Worktree) recipe() string {
-	sum := sha256.New()
-	for _, s := range w.Git.Config {
-		if section, _, _ := strings.Cut(s.Key, "."); s.Scope == "worktree" || section == "core" || section == "filter" {
-			fmt.Fprintf(sum, "%q %q\n", s.Key, s.Value)
+	for at := int64(0); ; at += int64(len(buffer) - len(folder)) {
+		n, err := io.ReadFull(io.NewSectionReader(file, at, f.Size-at), buffer)
+		if bytes.IndexByte(buffer[:n], 0) >= 0 {
+			return false
+		}
+		if found := bytes.Contains(buffer[:n], folder); found || err != nil {
+			return found
 		}
 	}
-	for _, file := range []string{filepath.Join(w.Git.Common, "info", "attributes"), w.checkout.ConfigFile()} {
-		content, _ := os.ReadFile(file) // most repositories have neither
-		fmt.Fprintf(sum, "%q\n", content)
+}
+
+// relocate makes reused dependencies name the folder that they are now in.
+func (w *Worktree) relocate() error {
+	deps, folder := &w.state.Kept, w.taskFolder()
+	if len(deps.Movable) == 0 || deps.Folder == folder {
+		return nil
 	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
+	return w.change(func() error {
+		for _, name := range deps.Movable {
+			content, err := os.ReadFile(w.path(name))
+			if err == nil {
+				err = os.WriteFile(w.path(name), bytes.ReplaceAll(content, []byte(deps.Folder), []byte(folder)), 0)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		deps.Folder = folder
+		_, err := w.files.Absorb(w.Root, kept, deps.Movable)
+		return err
+	})
+}
+
+// taskFolder holds all of the task's worktrees, or is the only one.
+func (s Spec) taskFolder() string {
+	if parent := filepath.Dir(s.Root); parent != s.Base {
+		return parent
+	}
+	return s.Root
 }

@@ -1,7 +1,11 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,46 +17,71 @@ import (
 
 // fillSubmodules clones each empty submodule from the user's copy of it, and reports whether it cloned any.
 // `git submodule update` would use the network and write to the configuration that the user's checkout shares.
-func (w *Worktree) fillSubmodules() (bool, error) {
+func (w *Worktree) fillSubmodules() (cloned bool, err error) {
 	w.state.Submodules = nil
 	if !exists(w.path(".gitmodules")) {
 		return false, nil
 	}
 	links, err := gitlinks(w.git().Index(w.own("index")))
-	cloned := false
-	for name, commit := range links {
-		w.state.Submodules = append(w.state.Submodules, name)
-		if err == nil && !exists(w.path(name+"/.git")) {
-			cloned, err = true, w.clone(name, commit)
+	w.state.Submodules = slices.Sorted(maps.Keys(links))
+	for _, name := range w.state.Submodules {
+		if err == nil && w.isEmptySubmodule(name) {
+			err = w.clone(name, links[name], w.sources(name))
+			cloned = cloned || !w.isEmptySubmodule(name)
 		}
 	}
 	return cloned, err
 }
 
-func (w *Worktree) clone(name string, commit git.Commit) error {
-	source, target := filepath.Join(w.Git.Root, name), w.path(name)
-	if !w.userHas(name, commit) {
-		w.Notice("submodule " + name + " is left empty; run `git submodule update --init --recursive` in " + w.Git.Root)
+func (w *Worktree) isEmptySubmodule(name string) bool { return !exists(w.path(name + "/.git")) }
+
+// sources lists the git folders in which the user may have a submodule, whether or not it is checked out.
+func (w *Worktree) sources(name string) []string {
+	return slices.Compact([]string{w.usersCopy(name), filepath.Join(w.Git.GitDir, "modules", name), filepath.Join(w.Git.Common, "modules", name)})
+}
+
+func (w *Worktree) usersCopy(name string) string {
+	dotGit := filepath.Join(w.Git.Root, name, ".git")
+	return cmp.Or(git.ReadLink(dotGit), dotGit)
+}
+
+// holder returns the first of the git folders that has the commit, or "".
+func (w *Worktree) holder(sources []string, commit git.Commit) string {
+	for _, source := range sources {
+		if exists(source) && w.git().Env("GIT_DIR="+source).Do("cat-file", "-e", string(commit)+"^{commit}") == nil {
+			return source
+		}
+	}
+	return ""
+}
+
+func (w *Worktree) clone(name string, commit git.Commit, sources []string) error {
+	source, target := w.holder(sources, commit), w.path(name)
+	if source == "" {
+		w.tellOnce("submodule " + name + " is left empty; run `git submodule update --init --recursive` in " + w.Git.Root)
 		return nil
 	}
-	if err := w.Git.At(w.Root).Do("clone", "-q", "--shared", "--no-checkout", "--template=", source, target); err != nil {
-		return err
+	err := w.Git.At(w.Root).Do("clone", "-q", "--shared", "--no-checkout", "--template=", source, target)
+	if err == nil {
+		err = w.Git.At(target).Plain().Do("checkout", "-q", "--detach", string(commit))
 	}
-	if err := w.Git.At(target).Do("checkout", "-q", "--detach", string(commit)); err != nil {
-		return err
+	if err != nil {
+		return fmt.Errorf("fill submodule %s from %s: %w", name, source, err)
 	}
 	links, err := gitlinks(w.Git.At(target))
 	for inner, commit := range links {
 		if err == nil {
-			err = w.clone(name+"/"+inner, commit)
+			err = w.clone(name+"/"+inner, commit, []string{w.usersCopy(name + "/" + inner), filepath.Join(source, "modules", inner)})
 		}
 	}
 	return err
 }
 
-func (w *Worktree) userHas(submodule string, commit git.Commit) bool {
-	source := filepath.Join(w.Git.Root, submodule)
-	return exists(filepath.Join(source, ".git")) && w.Git.At(source).Do("cat-file", "-e", string(commit)+"^{commit}") == nil
+func (w *Worktree) tellOnce(text string) {
+	if !slices.Contains(w.told, text) {
+		w.told = append(w.told, text)
+		w.Notice(text)
+	}
 }
 
 func gitlinks(index git.Command) (map[string]git.Commit, error) {
@@ -101,8 +130,10 @@ func (w *Worktree) captureSubmodules(c *capture, changed, removed []string) (_, 
 		case !slices.ContainsFunc(touched, func(f inventory.File) bool { return w.submoduleOf(f.Path) == submodule }):
 		case !isFolder(dir):
 			removed = append(removed, submodule)
-		case !exists(filepath.Join(dir, ".git")):
-			if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		case w.isEmptySubmodule(submodule):
+			if !w.declares(submodule) {
+				removed = append(removed, submodule)
+			} else if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 				c.strand(submodule, "is a submodule; files put there cannot land")
 			}
 		default:
@@ -115,18 +146,45 @@ func (w *Worktree) captureSubmodules(c *capture, changed, removed []string) (_, 
 	return changed, removed, nil
 }
 
+// declares reports whether the worktree's .gitmodules still has the path, or cannot be read.
+func (w *Worktree) declares(submodule string) bool {
+	settings, err := git.ReadConfigFile(w.path(".gitmodules"))
+	return err != nil || slices.ContainsFunc(settings, func(s git.Setting) bool { return strings.HasSuffix(s.Key, ".path") && s.Value == submodule })
+}
+
 func (w *Worktree) inspectSubmodule(c *capture, submodule string) error {
-	inner := w.Git.At(w.path(submodule)).Plain()
-	edits, err := inner.Run("status", "--porcelain", "-z", "--untracked-files=normal")
-	if err != nil {
-		return err
-	}
-	head, err := inner.Run("rev-parse", "HEAD")
-	switch {
+	inner := w.Git.At(w.path(submodule)).Plain().Env("GIT_OPTIONAL_LOCKS=0")
+	edits, editsErr := inner.Run("status", "--porcelain", "-z", "--untracked-files=normal", "--ignore-submodules=none")
+	head, headErr := inner.Run("rev-parse", "HEAD")
+	before, err := w.Git.Lookup(w.state.Tree, submodule)
+	switch err = cmp.Or(editsErr, headErr, err); {
+	case err != nil:
 	case edits != "":
 		c.strand(submodule, "is a submodule with edits, which cannot land from here; declare it as a repository of its own")
-	case err == nil && !w.userHas(submodule, git.Commit(head)):
+	case head != string(before.ID) && w.holder(w.sources(submodule), git.Commit(head)) == "":
 		c.strand(submodule, "points at a commit that only the worktree has; fetch it into your own copy of the submodule")
+	}
+	return err
+}
+
+// embedSubmodules copies the repositories that `git submodule` has put into the worktree's git folder to their files.
+func (w *Worktree) embedSubmodules() error {
+	modules := filepath.Join(w.checkout.GitDir, "modules")
+	if !exists(modules) {
+		return nil
+	}
+	links := map[string]string{}
+	err := filepath.WalkDir(w.Root, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == ".git" && strings.HasPrefix(git.ReadLink(name), modules+"/") {
+			links[git.ReadLink(name)] = name
+		}
+		return err
+	})
+	for gitDir, dotGit := range links {
+		if err == nil {
+			_ = w.git().Do("config", "--file", filepath.Join(gitDir, "config"), "--unset", "core.worktree") // it may not be set
+			err = errors.Join(os.Remove(dotGit), os.CopyFS(dotGit, os.DirFS(gitDir)))
+		}
 	}
 	return err
 }

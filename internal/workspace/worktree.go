@@ -5,13 +5,11 @@
 package workspace
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"dojo/internal/config"
 	"dojo/internal/git"
@@ -51,25 +49,10 @@ type Worktree struct {
 	last *capture
 	// pristine is set from a reset until Touch, and spares the next reset a look at every file.
 	pristine bool
-}
-
-// state is what the inventory is an inventory of.
-type state struct {
-	Tree git.Tree
-	// Recipe stands for the settings that decide how files are checked out.
-	Recipe string
-	// IndexStamp tells whether dojo's index was written over in place.
-	IndexStamp string
-	Submodules []string
-	Included   bool
-	// Setup has the key of each group of steps whose output is intact.
-	Setup [3]string
-	// Reusable says that the kept group's output can serve another item in another folder.
-	Reusable bool
-	// Entangled says that one group changed another's output, so that they can only be redone together.
-	Entangled bool
-	// Foreign says that a sibling's setup wrote here.
-	Foreign bool
+	// plan is setup's steps and keys for the tree that they were last worked out for.
+	plan plan
+	// told has the notices that need no repeating.
+	told []string
 }
 
 // Create makes the worktree, from the pool if it can, with its branch at the commit and the tree checked out.
@@ -85,9 +68,14 @@ func Create(spec Spec, commit git.Commit, tree git.Tree, pool *Pool) (*Worktree,
 	if w.checkout, err = spec.Git.AddWorktree(spec.Root, spec.Branch); err != nil {
 		return nil, err
 	}
-	if err := w.SetHead(commit); err != nil {
+	info, err := os.Stat(spec.Root)
+	if err == nil {
+		err = w.SetHead(commit)
+	}
+	if err != nil {
 		return nil, err
 	}
+	w.files, w.state = &inventory.Inventory{}, state{Recipe: w.recipe(), TopMode: info.Mode()}
 	return w, w.Reset(tree)
 }
 
@@ -178,88 +166,6 @@ func (w *Worktree) Head() (git.Branch, git.Commit, error) {
 // git names the repository outright, so that nothing in the worktree can point it elsewhere.
 func (w *Worktree) git() git.Command {
 	return w.Git.At(w.Root).Plain().Env("GIT_DIR="+w.checkout.GitDir, "GIT_WORK_TREE="+w.Root)
-}
-
-// own returns the path of one of dojo's files for this worktree.
-func (w *Worktree) own(name string) string { return filepath.Join(w.checkout.GitDir, "dojo-"+name) }
-
-func (w *Worktree) indexStamp() string {
-	info, err := os.Stat(w.own("index"))
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
-}
-
-// load reports whether there is an inventory to go by.
-func (w *Worktree) load() bool {
-	files, note, err := inventory.Load(w.own("inventory"))
-	if err == nil && json.Unmarshal([]byte(note), &w.state) == nil {
-		w.files = files
-	}
-	w.distrustIfStale()
-	return w.files != nil
-}
-
-func (w *Worktree) distrustIfStale() {
-	if w.files == nil || w.state.IndexStamp != w.indexStamp() {
-		w.files, w.state = nil, state{}
-	}
-}
-
-// change runs work, which rewrites the worktree. If it fails or dojo dies, no inventory is left to mislead anyone.
-func (w *Worktree) change(work func() error) error {
-	w.last = nil
-	err := os.RemoveAll(w.own("inventory"))
-	if err == nil {
-		err = work()
-	}
-	if err == nil {
-		err = w.publishIndex()
-	}
-	if err != nil {
-		w.files, w.state, w.pristine = nil, state{}, false
-		return err
-	}
-	w.state.IndexStamp = w.indexStamp()
-	note, err := json.Marshal(w.state)
-	if err != nil {
-		return err
-	}
-	return w.files.Save(w.own("inventory"), string(note))
-}
-
-// publishIndex makes git's index a copy of dojo's, and drops all else that git has noted for the worktree, such as an
-// unfinished merge. git replaces an index and never writes into it, so a link is as good as a copy.
-func (w *Worktree) publishIndex() error {
-	entries, err := os.ReadDir(w.checkout.GitDir)
-	if err != nil {
-		return err
-	}
-	stay := []string{"HEAD", "commondir", "gitdir", "locked", "config.worktree", "index", "dojo-index", "dojo-inventory"}
-	if w.Git.Reftable() {
-		stay = append(stay, "reftable", "refs")
-	}
-	for _, entry := range entries {
-		if !slices.Contains(stay, entry.Name()) {
-			if err := os.RemoveAll(filepath.Join(w.checkout.GitDir, entry.Name())); err != nil {
-				return err
-			}
-		}
-	}
-	if w.indexIsOurs() {
-		return nil
-	}
-	if err := os.Link(w.own("index"), w.own("next")); err != nil {
-		return err
-	}
-	return os.Rename(w.own("next"), w.checkout.IndexFile())
-}
-
-func (w *Worktree) indexIsOurs() bool {
-	ours, err := os.Stat(w.own("index"))
-	gits, gitErr := os.Stat(w.checkout.IndexFile())
-	return err == nil && gitErr == nil && os.SameFile(ours, gits)
 }
 
 func exists(path string) bool {
