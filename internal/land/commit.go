@@ -1,8 +1,11 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -75,24 +78,35 @@ func (m Move) prepare(reason string) (*git.Transaction, []git.Checkout, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	transaction, err := m.Git.PrepareMove(reason, m.update(), holders, m.Staged)
-	if err != nil && m.moved() {
-		return nil, nil, ErrMoved
+	heads := headTimes(holders)
+	transaction, lockErr := m.Git.PrepareMove(reason, m.update(), holders, m.Staged)
+	// A checkout that switched branch meanwhile, even if it is back, makes git fail or leaves its HEAD unlocked.
+	now, err := m.Git.Holders(m.Branch)
+	switched := err == nil && !slices.Equal(now, holders) || !slices.Equal(heads, headTimes(holders))
+	if switched || lockErr != nil && m.moved() {
+		return transaction, nil, ErrMoved
 	}
-	if err != nil || m.Old == m.New {
-		return transaction, nil, m.blocked("it could not be locked", err)
+	if lockErr != nil || err != nil || m.Old == m.New {
+		return transaction, nil, m.blocked("it could not be locked", cmp.Or(lockErr, err))
 	}
 	// What preflight saw may have changed until now. git would overwrite an ignored file without a word.
-	now, err := m.Git.Holders(m.Branch)
-	if err != nil {
-		return transaction, nil, err
-	}
 	deltas, err := m.Git.Changes(m.Old, m.New)
 	inTheWay := func(c git.Checkout) bool { return !m.Staged && len(obstacles(c.Root, deltas)) > 0 }
-	if err == nil && (!slices.Equal(now, holders) || len(m.operations(now)) > 0 || slices.ContainsFunc(now, inTheWay)) {
+	if err == nil && (len(m.operations(holders)) > 0 || slices.ContainsFunc(holders, inTheWay)) {
 		err = ErrMoved
 	}
 	return transaction, holders, err
+}
+
+// headTimes says when each checkout last switched branch.
+func headTimes(checkouts []git.Checkout) []int64 {
+	times := make([]int64, len(checkouts))
+	for i, c := range checkouts {
+		if info, err := os.Lstat(filepath.Join(c.GitDir, "HEAD")); err == nil {
+			times[i] = info.ModTime().UnixNano()
+		}
+	}
+	return times
 }
 
 // catchUp serves a checkout that switched to the branch while its ref was locked, and so got the old files.
