@@ -88,7 +88,17 @@ func (c *claim) clearScratch(holder Checkout) error {
 
 // borrowIndex makes scratch a second name of the index, which git replaces and never writes into.
 func (c *claim) borrowIndex(holder Checkout) error {
-	return cmp.Or(c.clearScratch(holder), os.Link(holder.IndexFile(), c.scratch(holder)))
+	index, scratch := holder.IndexFile(), c.scratch(holder)
+	if err := cmp.Or(c.clearScratch(holder), os.Link(index, scratch)); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	// Linux links only to a file that one may write, and `sudo git status` leaves an index that is root's.
+	info, statErr := os.Stat(index)
+	data, err := os.ReadFile(index)
+	if err = cmp.Or(statErr, err); err != nil {
+		return err
+	}
+	return cmp.Or(os.WriteFile(scratch, data, 0o666), os.Chtimes(scratch, time.Time{}, info.ModTime()))
 }
 
 // stage updates only the index, for a commit whose files the checkout already has.

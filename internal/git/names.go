@@ -3,12 +3,14 @@ package git
 
 import "strings"
 
-// Commit, Tree and Blob are full object ids.
-type (
-	Commit string
-	Tree   string
-	Blob   string
-)
+// Commit is a commit's full object id.
+type Commit string
+
+// Tree is a tree's full object id.
+type Tree string
+
+// Blob is a file's full object id.
+type Blob string
 
 // Branch is a short branch name, such as main.
 type Branch string

@@ -1,0 +1,83 @@
+package git
+
+import (
+	"errors"
+	"os"
+	"testing"
+)
+
+func TestAMoveKeepsTheUsersWork(t *testing.T) {
+	f := newFixture(t)
+	f.Shell(`cd r; put src/main.txt staged; git add src; put src/util.txt modified; put new/untracked x; touch -t 200001010000 edited`)
+	transaction := f.prepare()
+	f.ok(transaction.Advance())
+	f.ok(transaction.Commit())
+	if f.commit("main") != f.update.New {
+		t.Error("main did not move")
+	}
+	f.wantStatus("M  src/main.txt", " M src/util.txt", "?? new/untracked")
+}
+
+func TestAbortPutsTheCheckoutBack(t *testing.T) {
+	f := newFixture(t)
+	f.Shell(`cd r; put src/main.txt staged; git add src`)
+	transaction := f.prepare()
+	f.ok(transaction.Advance())
+	f.ok(transaction.Abort())
+	f.wantStatus("M  src/main.txt")
+	if f.Exists("r/new") {
+		t.Error("the new folder is still there")
+	}
+}
+
+func TestAStaleOldValueIsRefused(t *testing.T) {
+	f := newFixture(t)
+	f.Shell("meanwhile r src/main.txt moved")
+	if _, err := f.repo.PrepareMove("test", f.update, []Checkout{f.repo.Own()}, false); err == nil {
+		t.Fatal("the move was prepared")
+	}
+	f.wantStatus()
+}
+
+func TestAFileThatTheUserIsJustSavingIsNotPutBack(t *testing.T) {
+	f := newFixture(t)
+	transaction := f.prepare()
+	f.Write("r/edited", "")
+	if transaction.Advance() == nil {
+		t.Fatal("the edit was overwritten")
+	}
+	f.ok(transaction.Abort())
+	f.wantStatus(" M edited")
+}
+
+func TestAnotherProcessesIndexLockStays(t *testing.T) {
+	f := newFixture(t)
+	transaction := f.prepare()
+	f.Write("r/.git/index.lock", "")
+	if err := transaction.Advance(); !errors.Is(err, ErrIndexLocked) {
+		t.Fatalf("got %v", err)
+	}
+	f.ok(transaction.Abort())
+	f.ok(os.Remove(f.Path("r/.git/index.lock")))
+	f.wantStatus()
+}
+
+func TestAMoveCountsIfGitDiesJustAfterIt(t *testing.T) {
+	f := newFixture(t)
+	f.Write("r/.git/hooks/reference-transaction", "#!/bin/sh\n[ $1 != committed ] || kill -9 $PPID\n")
+	f.ok(os.Chmod(f.Path("r/.git/hooks/reference-transaction"), 0o755))
+	transaction := f.prepare()
+	f.ok(transaction.Advance())
+	f.ok(transaction.Commit())
+	f.wantStatus()
+}
+
+func TestTheLocksOfAKilledGitAreRemovedAtOnce(t *testing.T) {
+	f := newFixture(t)
+	f.Write("r/.git/hooks/reference-transaction", "#!/bin/sh\nkill -9 $PPID\n")
+	f.ok(os.Chmod(f.Path("r/.git/hooks/reference-transaction"), 0o755))
+	if _, err := f.repo.PrepareMove("test", f.update, []Checkout{f.repo.Own()}, false); err == nil {
+		t.Fatal("the move was prepared")
+	}
+	f.wantStatus()
+}
