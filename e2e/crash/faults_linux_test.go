@@ -48,7 +48,7 @@ func powerCut() fault {
 		_, _ = syscall.Kill(step.Dojo, syscall.SIGKILL), syscall.Kill(step.Thread, syscall.SIGKILL)
 		return syscall.EIO
 	}
-	after := func(s *shop, step intercept.Step) syscall.Errno {
+	after := func(_ *shop, step intercept.Step) syscall.Errno {
 		_ = syscall.Kill(step.Thread, syscall.SIGKILL)
 		return syscall.EIO
 	}

@@ -16,6 +16,8 @@ type story struct {
 	arrange            func(*testbed.Bed)
 	prelude, interlude func(*shop)
 	command            []string
+	// exit is how the command ends with no fault.
+	exit int
 	// items are the ones that the command is about.
 	items []string
 }
@@ -47,7 +49,7 @@ func stories() []story {
 			prelude: func(s *shop) { s.Run(second).Exits(0) },
 		},
 		{
-			name: "failing-check", products: api, command: run(first), items: one, prelude: breakCheck, interlude: mendCheck,
+			name: "failing-check", products: api, command: run(first), items: one, prelude: breakCheck, interlude: mendCheck, exit: 1,
 		},
 		{
 			name: "resume-on-moved-target", products: api, command: run(first, "--resume"), items: one,

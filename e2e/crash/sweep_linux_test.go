@@ -87,6 +87,7 @@ func (st story) begin(t *testing.T, model *shop, f fault) *shop {
 func (st story) steps(t *testing.T, model *shop) []intercept.Step {
 	s := st.begin(t, model, fault{})
 	played := s.strike(fault{name: "no fault"}, func(intercept.Step) bool { return false }, st.command...)
+	played.Exits(st.exit)
 	st.finish(s)
 	return played.before
 }

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dojo/internal/testbed"
+	"dojo/internal/testbed" //nolint:depguard // only tests import this package
 )
 
 const socketVariable = "INTERCEPT_SOCKET"
