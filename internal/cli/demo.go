@@ -65,7 +65,6 @@ func printDemoClosing(w io.Writer, p *config.Project, r *journal.Run) {
 	for _, verdict := range r.Verdicts {
 		landed.Row("passed", verdict.Check.Label()+" ("+verdict.Check.Command()+")")
 	}
-	landed.Row("result", r.Records.Result)
 	fmt.Fprintf(w, "\n%s\n%s", colors.Bold("No branch moved until both checks had passed on the whole change:"), indent(landed.String()))
 
 	next.Row("dojo exec diff --register "+demo.FirstItem, colors.Dim("# the change, across all three"))

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -28,8 +29,9 @@ type app struct {
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
-	// Memory that is never touched costs nothing, and with it most commands end before the first garbage collection.
-	defer runtime.KeepAlive(make([]byte, 12<<20))
+	// Most commands end before this late first garbage collection. One that gets there is big, and should stay lean.
+	debug.SetGCPercent(400)
+	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, 50)
 
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup

@@ -49,7 +49,10 @@ func (r *Runner) lockTask(ctx context.Context, id string, o Options) (release fu
 	}
 	if err != nil {
 		held.Release()
-		return nil, fmt.Errorf("%s cannot run now: %w; pass --if-busy wait to queue behind it", id, err)
+		if errors.Is(err, lock.ErrBusy) {
+			err = fmt.Errorf("%s cannot run now: %w; pass --if-busy wait to queue behind it", id, err)
+		}
+		return nil, err
 	}
 	return func() {
 		unlock()

@@ -33,7 +33,8 @@ func (a *attempt) stop(ctx context.Context, err error) Result {
 	// An undo that moves nothing leaves no trace either, and neither does a step that a person runs by hand.
 	run.Unrecorded = run.Status == journal.Waiting && !a.undoing() && (a.until == "" || a.until == task.Land) && !a.inPlace()
 	if err := a.save(); err != nil {
-		return a.result(outcome, err.Error())
+		a.notice("", "%v", err)
+		return a.result(outcome, "")
 	}
 	switch {
 	case run.Unrecorded:
