@@ -105,6 +105,7 @@ linters:
             - "!$test"
             - "!**/internal/{proc,testbed}/**"
             - "!**/cmd/bench/**"
+            - "!**/e2e/**"
           deny:
             - {pkg: os/exec, desc: only proc starts processes}
             - {pkg: dojo/internal/testbed, desc: the test bed is not shipped}
