@@ -76,9 +76,9 @@ func TestWhoIsConfined(t *testing.T) {
 	if !proc.CanConfine() {
 		t.Skip("this system has no Landlock")
 	}
-	const tries = `for dir in project api scratch home/.cache/tool home checkout home/.cache/clone outside; do
+	const tries = `for dir in project api scratch home/.cache/tool home checkout home/.cache/clone home/.cache/trees outside; do
 		echo x > "$W/$dir/new"; done; echo x > "$TMPDIR/new" && echo x > "$W/web/new"; true`
-	const inside, all = "project api web scratch home/.cache/tool", "project api web scratch home/.cache/tool home checkout home/.cache/clone outside"
+	const inside, all = "project api web scratch home/.cache/tool", "project api web scratch home/.cache/tool home checkout home/.cache/clone home/.cache/trees outside"
 	claude := func(s *site, enabled, bwrap string) {
 		s.write("home/.claude/settings.json", `{"sandbox": {"enabled": `+enabled+`}}`)
 		s.write("bin/bwrap", "#!/bin/sh\n"+bwrap)
@@ -105,6 +105,7 @@ func TestWhoIsConfined(t *testing.T) {
 			}
 			t.Setenv("TMPDIR", s.path("outside"))
 			s.request.Checkouts = append(s.request.Checkouts, s.path("home/.cache/clone"))
+			s.project.WorktreeBase = s.path("home/.cache/trees")
 			c.enlist(s)
 			s.succeed(agent.Choice{})
 			written := slices.DeleteFunc(strings.Fields(all), func(dir string) bool { return s.read(dir+"/new") == "" })

@@ -15,7 +15,7 @@ import (
 
 // How much of the end of each stream is kept in memory.
 const (
-	stdoutKept = 1 << 20
+	stdoutKept = 512 << 10
 	stderrKept = 64 << 10
 )
 
@@ -53,7 +53,7 @@ func (m *member) run(ctx context.Context, r Request, l launch) (outcome, error) 
 			return outcome{}, err
 		}
 		defer os.RemoveAll(g.Temp)
-		g.Caches, cmd.Env = caches(r.Checkouts), append(cmd.Env, "TMPDIR="+g.Temp)
+		g.Caches, cmd.Env = caches(append([]string{m.base}, r.Checkouts...)), append(cmd.Env, "TMPDIR="+g.Temp)
 	}
 	if g.Confinement == provider.Landlock {
 		cmd.Writable = m.writable(g)

@@ -21,10 +21,10 @@ type member struct {
 	adapter provider.Adapter
 	// script is the owner's shell command. Where it is empty, the adapter launches the program.
 	script string
-	// root is the user's checkout of the project.
-	root    string
-	limits  config.Limits
-	timeout time.Duration
+	// root is the user's checkout of the project, and base holds the worktrees of all its tasks.
+	root, base string
+	limits     config.Limits
+	timeout    time.Duration
 	// The provider has places launches at once under the name pool, or any number if that is zero.
 	pool   string
 	places int
@@ -47,7 +47,7 @@ func enlist(p *config.Project, entry config.Member, mode string) (*member, error
 	}
 	project := sha256.Sum256([]byte(p.Root + "\x00" + p.ID))
 	m := &member{
-		Member: entry, script: entry.Command, root: p.Root, limits: settings.Limits, timeout: cmp.Or(settings.Timeout, p.AgentTimeout),
+		Member: entry, script: entry.Command, root: p.Root, base: p.WorktreeBase, limits: settings.Limits, timeout: cmp.Or(settings.Timeout, p.AgentTimeout),
 		pool: fmt.Sprintf("agent-%x-%s", project[:8], entry.Provider), places: settings.MaxConcurrency,
 	}
 	m.adapter, _ = provider.For(entry.Provider)

@@ -57,7 +57,9 @@ func FuzzEvidence(f *testing.F) {
 		if !utf8.ValidString(w.Message) || len(utf16.Encode([]rune(w.Message))) > maxMessage || strings.ContainsAny(w.Message, "\x1b\x00") {
 			t.Errorf("message %q", w.Message)
 		}
-		Judge(task.Task{}, w, []task.Change{{Repo: "api", Path: "t"}}, []string{"t", "api:t"}, nil)
+		if Judge(task.Task{}, w, nil, nil, nil) == nil {
+			t.Errorf("words made a success of no change: %+v", w)
+		}
 		// Whatever came before, a proper block at the end is the one that counts.
 		if readEvidence(answer+block(`{"final_message":"end","completion_status":"incomplete"}`), &w); w.Message != "end" || !w.Incomplete {
 			t.Errorf("work = %+v", w)

@@ -108,7 +108,7 @@ type claudeEvent struct {
 	Type, Subtype string
 	Session       string `json:"session_id"`
 	Message       struct {
-		Content []struct {
+		Content [8]struct {
 			Type, Name string
 			Input      toolInput
 		}
@@ -119,7 +119,7 @@ type claudeEvent struct {
 	} `json:"rate_limit_info"`
 
 	Result  string
-	Errors  []string
+	Errors  [1]string
 	IsError bool    `json:"is_error"`
 	Status  int     `json:"api_error_status"`
 	Cost    float64 `json:"total_cost_usd"`
@@ -129,7 +129,7 @@ type claudeEvent struct {
 		Cached  int64 `json:"cache_read_input_tokens"`
 		Caching int64 `json:"cache_creation_input_tokens"`
 	}
-	Denials []struct {
+	Denials [maxDenials]struct {
 		Tool  string    `json:"tool_name"`
 		Input toolInput `json:"tool_input"`
 	} `json:"permission_denials"`
@@ -155,11 +155,13 @@ func readClaude(t *Transcript, line []byte) {
 		t.Usage = task.Usage{InputTokens: e.Usage.Input + e.Usage.Caching, OutputTokens: e.Usage.Output,
 			CachedTokens: e.Usage.Cached, CostUSD: e.Cost}
 		for _, denial := range e.Denials {
-			t.deny(denial.Input.call(denial.Tool))
+			if denial.Tool != "" {
+				t.deny(denial.Input.call(denial.Tool))
+			}
 		}
 		// The subtype is "success" even for an error.
 		if e.IsError {
-			t.Error = WithStatus(cmp.Or(e.Result, cmp.Or(e.Errors...), e.Subtype), e.Status)
+			t.Error = WithStatus(cmp.Or(e.Result, e.Errors[0], e.Subtype), e.Status)
 		} else {
 			t.say(e.Result)
 		}

@@ -45,7 +45,7 @@ type codexEvent struct {
 	Error  struct{ Message string }
 	Item   struct {
 		Type, Text, Command string
-		Changes             []toolInput
+		Changes             [1]toolInput
 	}
 	Usage struct {
 		Input  int64 `json:"input_tokens"`
@@ -63,7 +63,7 @@ func readCodex(t *Transcript, line []byte) {
 	switch {
 	case e.Type == "item.started" && e.Item.Type == "command_execution":
 		t.tool(toolInput{Command: e.Item.Command}.call("shell"))
-	case e.Type == "item.completed" && len(e.Item.Changes) > 0:
+	case e.Type == "item.completed" && e.Item.Type == "file_change":
 		t.tool(e.Item.Changes[0].call("edit"))
 	case e.Item.Type == "agent_message":
 		t.say(e.Item.Text)

@@ -77,8 +77,9 @@ func readCopilot(t *Transcript, line []byte) {
 			t.deny(t.lastTool)
 		}
 	case "assistant.message":
-		t.Error = ""
-		t.say(cmp.Or(e.Data.Content, t.Text))
+		if t.Error = ""; e.Data.Content != "" {
+			t.say(e.Data.Content)
+		}
 	case "session.error":
 		t.Error = WithStatus(e.Data.ErrorType+": "+e.Data.Message, e.Data.StatusCode)
 	case "result":

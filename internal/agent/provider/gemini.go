@@ -79,12 +79,12 @@ func readGemini(t *Transcript, line []byte) {
 	t.Session = cmp.Or(e.Session, t.Session)
 	switch {
 	case e.Type == "tool_use":
-		t.Text = ""
+		t.say("")
 		t.tool(e.Parameters.call(e.Tool))
 	case e.Type == "tool_result" && Refusal(e.Error.Type+" "+e.Error.Message):
 		t.deny(t.lastTool)
 	case e.Type == "message" && e.Role == "assistant":
-		t.say(t.Text + e.Content)
+		t.sayMore(e.Content)
 	case e.Type == "result":
 		t.Ended = true
 		t.Usage = task.Usage{InputTokens: e.Stats.Input - e.Stats.Cached, OutputTokens: e.Stats.Output, CachedTokens: e.Stats.Cached}

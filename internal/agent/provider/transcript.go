@@ -15,9 +15,9 @@ import (
 
 const (
 	// maxLine bounds one event. A longer one is a tool's input or output, which the runner can do without.
-	maxLine = 4 << 20
+	maxLine = 2 << 20
 	// maxText bounds the final message. Its end is kept, since the evidence block is there.
-	maxText    = 1 << 20
+	maxText    = 512 << 10
 	maxDenials = 20
 )
 
@@ -39,6 +39,8 @@ type Transcript struct {
 	Usage   task.Usage
 	Denials []string
 
+	// pieces is behind Text, so that a message which comes in pieces is not copied for each.
+	pieces *strings.Builder
 	// lastTool names the call that a refusal refers to, in streams that do not repeat it.
 	lastTool string
 }
@@ -66,7 +68,17 @@ func (t *Transcript) tool(call string) {
 }
 
 func (t *Transcript) say(text string) {
-	t.Began, t.AtTool, t.Text = true, false, text[max(0, len(text)-maxText):]
+	t.Text, t.pieces = "", nil
+	t.sayMore(text)
+}
+
+func (t *Transcript) sayMore(text string) {
+	if t.pieces == nil || t.pieces.Len() > 2*maxText {
+		t.pieces = &strings.Builder{}
+		t.pieces.WriteString(t.Text)
+	}
+	t.pieces.WriteString(text[max(0, len(text)-maxText):])
+	t.Began, t.AtTool, t.Text = true, false, t.pieces.String()[max(0, t.pieces.Len()-maxText):]
 }
 
 func (t *Transcript) deny(call string) {
@@ -76,6 +88,7 @@ func (t *Transcript) deny(call string) {
 }
 
 // decode fills in what fits: a field whose type differs from one event to another must not cost the whole event.
+// Events have arrays rather than slices, so that a line of many small values cannot take a hundred times its size.
 func decode[Event any](line []byte) (Event, bool) {
 	var event Event
 	err := json.Unmarshal(line, &event)
