@@ -125,7 +125,7 @@ func (r *Repo) locksFor(in Checkout, updates []Update) map[string]Commit {
 	locks, head := map[string]Commit{}, firstLine(filepath.Join(in.GitDir, "HEAD"))
 	for _, u := range updates {
 		dir := r.Common
-		if u.Ref == "HEAD" {
+		if !strings.HasPrefix(string(u.Ref), "refs/") {
 			dir = in.GitDir
 		}
 		locks[filepath.Join(dir, string(u.Ref)+".lock")] = u.New

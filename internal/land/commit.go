@@ -137,7 +137,7 @@ func PostMerge(ctx context.Context, m Move, mark proc.Mark) error {
 	holders, err := m.Git.Holders(m.Branch)
 	for _, holder := range holders {
 		// Such hooks compare ORIG_HEAD with HEAD to see what came in.
-		err = errors.Join(err, m.Git.At(holder.Root).Do("update-ref", "ORIG_HEAD", string(m.Old)),
+		err = errors.Join(err, m.Git.SetRefs(holder, "dojo: before the merge", git.Update{Ref: "ORIG_HEAD", New: m.Old}),
 			m.Git.RunHook(ctx, git.Hook{Name: "post-merge", Args: []string{"0"}, Dir: holder.Root, Mark: mark}))
 	}
 	return err

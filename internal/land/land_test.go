@@ -79,10 +79,12 @@ func TestNothingMovesUnlessAllCan(t *testing.T) {
 		script string
 		moved  bool
 	}{
-		"a commit came in":          {"meanwhile web src/util.txt mine", true},
-		"an ignored file came in":   {"put web/kept.log mine", true},
-		"an edit came in":           {"put web/src/main.txt mine", false},
-		"a hook refuses the update": {`put web/.git/hooks/reference-transaction "exit 1"; chmod +x web/.git/hooks/*`, false},
+		"a commit came in":           {"meanwhile web src/util.txt mine", true},
+		"an ignored file came in":    {"put web/kept.log mine", true},
+		"an edit came in":            {"put web/src/main.txt mine", false},
+		"an edit is hidden from git": {"git -C web update-index --assume-unchanged src/main.txt; put web/src/main.txt mine", false},
+		"a file is to be skipped":    {"git -C web update-index --skip-worktree src/main.txt; put web/src/main.txt mine", false},
+		"a hook refuses the update":  {`put web/.git/hooks/reference-transaction "exit 1"; chmod +x web/.git/hooks/*`, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bed, moves := newMoves(t)
@@ -141,6 +143,17 @@ func TestACheckoutThatLeavesTheBranchWhileItIsBeingLockedIsNoFailure(t *testing.
 	bed.Shell(`cd web; put .git/hooks/reference-transaction "echo 'ref: refs/heads/next' >.git/HEAD; exit 1"; chmod +x .git/hooks/*`)
 	if err := Commit(moves, "test", unnoted); !errors.Is(err, ErrMoved) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestPostMergeSeesWhatCameIn(t *testing.T) {
+	bed, moves := newMoves(t)
+	bed.Shell(`cd api; put .git/hooks/post-merge "git diff --name-only ORIG_HEAD HEAD >../came-in"; chmod +x .git/hooks/*`)
+	if err := errors.Join(Commit(moves, "test", unnoted), PostMerge(t.Context(), moves[0], "")); err != nil {
+		t.Fatal(err)
+	}
+	if got := bed.Read("came-in"); got != "kept.log\nnew/added\nsrc/main.txt\n" {
+		t.Errorf("the hook saw %q", got)
 	}
 }
 
