@@ -6,13 +6,16 @@ import { capital } from "./words.js";
 // form's values and the pressed button's. A button is [label, class, value], and Enter means the first.
 export function ask({ title, body, buttons, send }) {
   const problem = h("p.problem", { role: "alert" });
+  const weighty = ["go", "danger"].includes(buttons[0][1]); // a stray Enter must not approve or revert
   const fields = h("fieldset", h("h2", { id: "question" }, title), body, problem,
     h("footer", buttons.map(([label, look, value]) => h(`button.${look}`, { value }, label)),
-      h("button.quiet", { type: "button", autofocus: true, onclick: () => dialog.close() }, "Cancel")));
+      h("button.quiet", { type: "button", autofocus: weighty, onclick: () => dialog.close() }, "Cancel")));
   const form = h("form", fields);
   const dialog = h("dialog", { "aria-labelledby": "question" }, form);
   let result = null;
-  form.onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit(form.querySelector("footer button"));
+  form.onkeydown = (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit(form.querySelector("footer button"));
+  };
   form.onsubmit = async (event) => {
     event.preventDefault();
     const values = Object.fromEntries(new FormData(form)), focused = document.activeElement;
@@ -27,7 +30,9 @@ export function ask({ title, body, buttons, send }) {
     }
   };
   // Closing the form would not take back what has been sent.
-  dialog.oncancel = (event) => fields.disabled && event.preventDefault();
+  dialog.oncancel = (event) => {
+    if (fields.disabled) event.preventDefault();
+  };
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => (dialog.onclose = () => {

@@ -35,7 +35,7 @@ function route() {
   $("task").hidden = !view;
   document.body.classList.toggle("reading", !!view);
   board.select(id);
-  if (!view && last) board.focus(last);
+  if (!view && last && document.activeElement !== $("search")) board.focus(last);
 }
 
 const shortcuts = {
@@ -53,7 +53,10 @@ addEventListener("keydown", (event) => {
   shortcuts[event.key]();
 });
 
-$("search").oninput = (event) => board.search(event.target.value);
+$("search").oninput = (event) => {
+  board.search(event.target.value);
+  if (!$("board").checkVisibility()) location.hash = "#/";
+};
 $("search").onkeydown = (event) => {
   if (event.isComposing || (event.key !== "ArrowDown" && event.key !== "Enter")) return;
   event.preventDefault();

@@ -9,7 +9,7 @@ export function overview({ card, run, operation }, problem) {
   const error = problem ?? operation?.error;
   return [
     error && h("div.callout", { "data-key": "error", "data-tone": "failed", role: "alert" }, h("p", error)),
-    run && h("div.picture", { "data-key": "picture" }, lanes(run), ticker(card, run, operation)),
+    run && h("div.picture", { "data-key": "picture", "data-cause": card.run.cause }, lanes(run), ticker(card, run, operation), notices(operation)),
     run?.failure && run.failure.cause !== "review" && trouble(card, run),
     operation?.kept?.length > 0 && h("div.callout", { "data-key": "kept", "data-tone": "plain" },
       h("strong", "The work is kept"), h("p", "To get it back:"),
@@ -38,6 +38,12 @@ function ticker(card, run, operation) {
   return text && h("p.ticker", text);
 }
 
+// notices are the lines that the same command would have printed. Abandoning prints only warnings.
+function notices({ notices: lines = [], kept } = {}) {
+  return lines.length > 0 && h("details.ticker", { "data-key": kept ? "warnings" : "notices", open: !!kept },
+    h("summary", `${plural(lines.length, "message")} from dojo`), h("ul", lines.map((line) => h("li", line))));
+}
+
 export function violations(list) {
   const most = 50;
   return h("ul.violations",
@@ -50,8 +56,8 @@ function trouble(card, { failure, violations: held = [], folder }) {
   const [label, tone] = standing(card.run);
   const listed = failure.cause === "guard" && held.length > 0;
   return h("div.callout", { "data-key": "failure", "data-tone": tone },
-    h("strong", label),
-    listed ? violations(held) : h("p", failure.repo && `${failure.repo}: `, failure.summary),
+    h("strong", label, !listed && failure.repo && ` in ${failure.repo}`),
+    listed ? violations(held) : h("p", failure.summary),
     !listed && failure.output && failure.cause !== "check" && h("pre", { tabindex: 0 }, failure.output),
     failure.fix && h("p", failure.fix),
     !listed && folder && h("p.aside", "Worktrees: ", h("code", folder)));

@@ -5,7 +5,7 @@ import { ago, capital, duration, facts, plural, qualified, usage } from "./words
 
 export function checks({ run }, openLog) {
   if (!run.verdicts?.length) return empty("No check has run", "Checks run once the agent has finished and the guards have passed, on the trees that would land.");
-  return h("div.stack", run.verdicts.map(({ check, passed, ending, output, duration: took, log }) =>
+  return h("div.stack", run.verdicts.toSorted((a, b) => a.passed - b.passed).map(({ check, passed, ending, output, duration: took, log }) =>
     h("details.box", { "data-key": `${check.repo}:${check.id}:${passed}`, open: !passed },
       h("summary", icon("fold"),
         h("span.node", { "data-state": passed ? "done" : "failed" }, icon(passed ? "done" : "failed"), h("span.unseen", passed ? "passed" : "failed")),

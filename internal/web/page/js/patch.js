@@ -2,6 +2,7 @@ import { exact, h } from "./dom.js";
 
 // What the file's heading already says.
 const redundant = /^(diff --git |index |--- |\+\+\+ |similarity index |rename (from|to) )/;
+const wholeFile = /^@@ (-0,0 |\S+ \+0,0 )/;
 const plainer = {
   "new file mode 100644": "New file", "new file mode 100755": "New executable file", "new file mode 120000": "New symbolic link",
   "deleted file mode 100644": "Deleted", "deleted file mode 100755": "Deleted",
@@ -25,7 +26,7 @@ function parse(text) {
     const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
     inHeader = line.startsWith("diff ") || (inHeader && !hunk);
     if (hunk) [before, after] = [Number(hunk[1]), Number(hunk[2])];
-    if (inHeader && redundant.test(line)) continue;
+    if ((inHeader && redundant.test(line)) || wholeFile.test(line)) continue;
     if (inHeader || hunk || line.startsWith("\\")) rows.push(h("div.meta", exact(plainer[line] ?? line)));
     else if (line[0] === "+") rows.push(row("ins", "", after++, line));
     else if (line[0] === "-") rows.push(row("del", before++, "", line));

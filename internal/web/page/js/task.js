@@ -10,7 +10,7 @@ import { ago, badge, capital, facts, standing, usage } from "./words.js";
 
 // TaskView shows one task and keeps it up to date until it is closed.
 export class TaskView {
-  #host; #feed; #chosen; #label; #problem;
+  #host; #feed; #chosen; #label; #problem; #closed;
   #head = h("header.head");
   #overview = h("div.overview");
   #tabs = h("div.tabs", { role: "tablist", "aria-label": "Parts of the task", onkeydown: (event) => this.#arrow(event) });
@@ -44,7 +44,7 @@ export class TaskView {
     this.#feed.stop();
     this.#logs.close();
     this.diff.close();
-    this.#host = { ...this.#host, closed: true };
+    this.#closed = true;
   }
 
   open(tab) {
@@ -86,7 +86,7 @@ export class TaskView {
   }
 
   draw() {
-    if (!this.detail || this.#host.closed) return;
+    if (!this.detail || this.#closed) return;
     const { card, run } = this.detail;
     sync(this.#head,
       h("p.kicker", h("span.id", card.id), badge(...this.#standing())),
@@ -127,10 +127,11 @@ export class TaskView {
     return this.working || (status === "waiting" && (stage === "prepare" || stage === "executor")) ? "logs" : "changes";
   }
 
-  #arrow({ key, target }) {
-    const tabs = [...this.#tabs.children], at = tabs.indexOf(target);
-    const to = { ArrowLeft: at - 1, ArrowRight: (at + 1) % tabs.length, Home: 0, End: -1 }[key];
-    if (to === undefined) return;
+  #arrow(event) {
+    const tabs = [...this.#tabs.children], at = tabs.indexOf(event.target);
+    const to = { ArrowLeft: at - 1, ArrowRight: (at + 1) % tabs.length, Home: 0, End: -1 }[event.key];
+    if (to === undefined || event.altKey || event.metaKey) return;
+    event.preventDefault();
     tabs.at(to).click();
     tabs.at(to).focus();
   }
