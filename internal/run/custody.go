@@ -38,7 +38,7 @@ func (a *attempt) arrange(place func(*lane) (git.Commit, git.Tree, error)) error
 	}
 	return a.each(func(l *lane) error {
 		head, tree, err := place(l)
-		if err != nil || l.worktree == nil {
+		if err != nil {
 			return err
 		}
 		if err := l.worktree.Reset(tree); err != nil {
@@ -51,18 +51,13 @@ func (a *attempt) arrange(place func(*lane) (git.Commit, git.Tree, error)) error
 // touch is called before foreign code runs in the worktrees.
 func (a *attempt) touch() {
 	for _, l := range a.lanes {
-		if l.worktree != nil {
-			l.worktree.Touch()
-		}
+		l.worktree.Touch()
 	}
 }
 
 // rewind shows each lane's change as uncommitted work on its base.
 func (a *attempt) rewind() error {
 	return a.arrange(func(l *lane) (git.Commit, git.Tree, error) {
-		if l.worktree == nil {
-			return "", "", nil
-		}
 		tree, err := l.content()
 		l.head = head{l.Branch, l.Base}
 		return l.Base, tree, err
@@ -73,9 +68,6 @@ func (a *attempt) rewind() error {
 func (a *attempt) release(to journal.Holder) error {
 	a.touch()
 	err := a.each(func(l *lane) error {
-		if l.worktree == nil {
-			return nil
-		}
 		if err := l.worktree.Stage(l.Conflicts); err != nil {
 			return err
 		}
@@ -143,6 +135,10 @@ func (a *attempt) handOver() error {
 	}
 	if !a.taken {
 		a.run.Holder = journal.Person
+		return nil
+	}
+	// A worktree that could not be filled would look like a person's decision to delete every file.
+	if slices.ContainsFunc(a.lanes, func(l *lane) bool { return l.worktree == nil }) {
 		return nil
 	}
 	if err := a.rewind(); err != nil {

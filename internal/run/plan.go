@@ -57,28 +57,30 @@ func (r *Runner) checkNames(o Options) error {
 
 func (r *Runner) planRepo(i int, t task.Task, previous *journal.Run, o Options) (journal.Repo, error) {
 	settings, repo := r.project.Repos[i], r.repos[i]
-	state := journal.Repo{Name: settings.Name, Strategy: settings.Strategy, Status: journal.Pending, Pinned: o.Targets[settings.Name] != ""}
-	state.Target = r.targetOf(i, o.Targets)
+	state := journal.Repo{
+		Name: settings.Name, Strategy: settings.Strategy, Status: journal.Pending,
+		Target: r.targetOf(i, o.Targets), Pinned: o.Targets[settings.Name] != "",
+		Branch: cmp.Or(o.Branches[settings.Name], git.Branch(settings.Branch.Expand(variables(t, settings)))),
+	}
+	state.Follows = state.Target.Ref()
+	if kept := keptRepo(previous, settings.Name); kept != nil && state.Strategy == config.BranchOnly &&
+		cmp.Or(o.Branches[settings.Name], kept.LastMove().Branch) == kept.LastMove().Branch {
+		extend(&state, kept, repo, t)
+	}
 	if state.Target == "" {
 		return state, fmt.Errorf("HEAD is detached in %s, so there is no branch to land on; switch to one, or pass --integration-branch %s=<branch>", repo.Root, settings.Name)
 	}
-	state.Follows = state.Target.Ref()
-	if _, err := repo.Resolve(state.Follows); errors.Is(err, git.ErrMissing) && state.Target == r.current[i] {
+	switch _, err := repo.Resolve(state.Follows); {
+	case errors.Is(err, git.ErrMissing) && state.Target == r.current[i]:
 		return state, fmt.Errorf("the branch %s has no commit yet; make a first commit in %s", state.Target, repo.Root)
-	} else if errors.Is(err, git.ErrMissing) || !state.Target.Valid() {
+	case errors.Is(err, git.ErrMissing) || !state.Target.Valid():
 		return state, fmt.Errorf("there is no local branch %s in %s; create it with `git branch`, or name another integration branch", state.Target, repo.Root)
-	} else if err != nil {
+	case err != nil:
 		return state, err
-	}
-	if err := repo.CheckIdentity(); err != nil {
+	case repo.CheckIdentity() != nil:
 		return state, fmt.Errorf("git does not know who commits in %s; set user.name and user.email with `git config`", repo.Root)
-	}
-	state.Branch = cmp.Or(o.Branches[settings.Name], git.Branch(settings.Branch.Expand(variables(t, settings))))
-	if !state.Branch.Valid() || state.Branch == state.Target {
+	case !state.Branch.Valid() || state.Branch == state.Target:
 		return state, fmt.Errorf("%q cannot be the task's branch; change branch_template, or pass --branch %s=<name>", state.Branch, settings.Name)
-	}
-	if o.Branches[settings.Name] == "" || keptBranch(previous, settings.Name) == state.Branch {
-		extend(&state, repo, t, previous)
 	}
 	return state, nil
 }
@@ -88,33 +90,22 @@ func (r *Runner) targetOf(i int, overrides map[config.RepoName]git.Branch) git.B
 	return cmp.Or(overrides[settings.Name], git.Branch(settings.IntegrationBranch), r.current[i])
 }
 
-func keptBranch(previous *journal.Run, name config.RepoName) git.Branch {
-	if kept := keptRepo(previous, name); kept != nil {
-		return kept.LastMove().Branch
-	}
-	return ""
-}
-
+// keptRepo returns the repository's part in the task's last run, if that has left a branch for a pull request.
 func keptRepo(previous *journal.Run, name config.RepoName) *journal.Repo {
 	if previous == nil {
 		return nil
 	}
-	i := slices.IndexFunc(previous.Repos, func(r journal.Repo) bool {
-		return r.Name == name && r.Strategy == config.BranchOnly && len(r.Moves) > 0
-	})
-	if i < 0 {
-		return nil
+	for i, repo := range previous.Repos {
+		if repo.Name == name && repo.Strategy == config.BranchOnly && len(repo.Moves) > 0 {
+			return &previous.Repos[i]
+		}
 	}
-	return &previous.Repos[i]
+	return nil
 }
 
-// extend makes the run add to the branch that the task's last run kept. A person may have that branch checked out by
-// now, so it is treated like any target, and the work happens on a branch beside it.
-func extend(state *journal.Repo, repo *git.Repo, t task.Task, previous *journal.Run) {
-	kept := keptRepo(previous, state.Name)
-	if kept == nil || state.Strategy != config.BranchOnly {
-		return
-	}
+// extend makes the run add to the branch that was kept, if it still exists. A person may have that branch checked out
+// by now, so it is treated like any target, and the work happens on a branch beside it.
+func extend(state, kept *journal.Repo, repo *git.Repo, t task.Task) {
 	branch := kept.LastMove().Branch
 	if _, err := repo.Resolve(branch.Ref()); err == nil {
 		state.Extends, state.Follows, state.Branch = branch, branch.Ref(), git.Branch("exec/"+t.Name()+"-next")

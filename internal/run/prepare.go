@@ -100,7 +100,7 @@ func (a *attempt) makeWorktrees() error {
 		return err
 	}
 	pool := workspace.OpenPool(missing[0].spec.Base)
-	return eachOf(missing, func(l *lane) (err error) {
+	return eachOf(missing, func(l *lane) error {
 		if err := l.freeBranch(); err != nil {
 			return err
 		}
@@ -108,7 +108,10 @@ func (a *attempt) makeWorktrees() error {
 		if err != nil {
 			return err
 		}
-		l.worktree, err = workspace.Create(l.spec, l.Base, tree, pool)
+		worktree, err := workspace.Create(l.spec, l.Base, tree, pool)
+		if err == nil {
+			l.worktree = worktree
+		}
 		return err
 	})
 }

@@ -49,8 +49,8 @@ func (a *attempt) reclaim(ctx context.Context) error {
 		return a.snapshot()
 	}
 	err = a.each(func(l *lane) error {
-		if l.worktree == nil {
-			return nil
+		if l.worktree == nil || l.worktree.Tree() == "" && len(run.Turns) == 0 {
+			return nil // it is gone, or was never filled
 		}
 		return l.rescueStrays()
 	})
