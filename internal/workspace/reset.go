@@ -142,7 +142,7 @@ func (w *Worktree) checkOut(tree git.Tree, touched []string) error {
 	}
 	diff, err := w.files.Absorb(w.Root, tracked, touched)
 	for _, f := range slices.Concat(diff.Added, diff.Changed, diff.Removed) {
-		if f.Tag >= kept {
+		if _, restorable := w.state.Kept.Notes[f.Path]; f.Tag >= kept && !restorable {
 			w.state.Setup[f.Tag-kept] = outdated
 		}
 	}

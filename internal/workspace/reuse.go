@@ -21,9 +21,12 @@ type dependencies struct {
 	Reusable bool
 	// BuiltFrom is set where the install's scripts built something, which is then right for that tree alone.
 	BuiltFrom git.Tree
-	// Movable lists the files that name the task's Folder, and are right in another once they name that.
-	Movable []string
-	Folder  string
+	// Launchers lists the scripts that name the task's Folder, and are right in another once they name that.
+	Launchers []string
+	Folder    string
+	// Notes has the content of pnpm's state files as installed. They name the Folder too, and any `pnpm run` may
+	// write them again, so they are put back where other changes would call for a new install.
+	Notes map[string]string
 }
 
 // keeps reports whether a path is or lies in a folder of dependencies.
@@ -48,7 +51,7 @@ func (w *Worktree) inDependencies(name string) bool {
 
 // judge decides whether what the kept installs just made can serve the next item. It returns why not, or "".
 func (w *Worktree) judge(made inventory.Difference) (reason string) {
-	found := dependencies{Folder: w.taskFolder()}
+	found := dependencies{Folder: w.taskFolder(), Notes: map[string]string{}}
 	if i := slices.IndexFunc(made.Changed, func(f inventory.File) bool { return f.Tag == included }); i >= 0 {
 		reason = "the install changed " + made.Changed[i].Path
 	}
@@ -60,9 +63,13 @@ func (w *Worktree) judge(made inventory.Difference) (reason string) {
 			if reason = "the install also made " + f.Path + ", which is not in `keep`"; w.plan.scripted {
 				found.BuiltFrom = w.state.Tree
 			}
+		case strings.HasPrefix(path.Base(f.Path), ".pnpm-workspace-state"):
+			if content, err := os.ReadFile(w.path(f.Path)); err == nil {
+				found.Notes[f.Path] = string(content)
+			}
 		case reason != "" || !w.namesItsFolder(f, buffer):
-		case !f.Link && isPnpms(f.Path):
-			found.Movable = append(found.Movable, f.Path)
+		case !f.Link && strings.Contains("/"+f.Path, "/node_modules/.bin/"):
+			found.Launchers = append(found.Launchers, f.Path)
 		default:
 			reason = f.Path + " is tied to its folder"
 		}
@@ -71,11 +78,6 @@ func (w *Worktree) judge(made inventory.Difference) (reason string) {
 	found.Reusable = reason == ""
 	w.state.Kept = found
 	return reason
-}
-
-// isPnpms reports the files into which pnpm writes absolute paths, as plain text: its launchers and its own state.
-func isPnpms(name string) bool {
-	return strings.Contains("/"+name, "/node_modules/.bin/") || strings.Contains("/"+name, "/node_modules/.pnpm-workspace-state")
 }
 
 // namesItsFolder looks for the task's folder in a link or a text file. Compiled files have it only for debuggers.
@@ -108,24 +110,39 @@ func (w *Worktree) namesItsFolder(f inventory.File, buffer []byte) bool {
 	}
 }
 
-// relocate makes reused dependencies name the folder that they are now in.
+// relocate makes reused dependencies name the folder that they are now in, and puts back their notes.
 func (w *Worktree) relocate() error {
 	deps, folder := &w.state.Kept, w.taskFolder()
-	if len(deps.Movable) == 0 || deps.Folder == folder {
+	var names []string
+	if deps.Folder != folder {
+		names = slices.Clone(deps.Launchers)
+	}
+	for name := range deps.Notes {
+		if _, intact := w.files.Find(name); !intact || deps.Folder != folder {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
 		return nil
 	}
 	return w.change(func() error {
-		for _, name := range deps.Movable {
-			content, err := os.ReadFile(w.path(name))
-			if err == nil {
-				err = os.WriteFile(w.path(name), bytes.ReplaceAll(content, []byte(deps.Folder), []byte(folder)), 0)
+		for _, name := range names {
+			content, isNote := deps.Notes[name]
+			if !isNote {
+				script, err := os.ReadFile(w.path(name))
+				if content = string(script); err != nil {
+					return err
+				}
 			}
-			if err != nil {
+			if content = strings.ReplaceAll(content, deps.Folder, folder); isNote {
+				deps.Notes[name] = content
+			}
+			if err := os.WriteFile(w.path(name), []byte(content), 0o666); err != nil {
 				return err
 			}
 		}
 		deps.Folder = folder
-		_, err := w.files.Absorb(w.Root, kept, deps.Movable)
+		_, err := w.files.Absorb(w.Root, kept, names)
 		return err
 	})
 }

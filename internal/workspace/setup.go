@@ -164,6 +164,10 @@ func (w *Worktree) takeOnRecord(tag inventory.Tag) (inventory.Difference, error)
 	intact := w.state.Setup
 	err = w.checkOut(w.state.Tree, touched)
 	w.state.Setup = intact
+	if err == nil {
+		// pnpm and bun link a local package's files. Replacing those has cut the links, which shows at their other end.
+		_, err = w.files.Absorb(w.Root, tag, nil)
+	}
 	return diff, err
 }
 

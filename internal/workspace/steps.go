@@ -70,13 +70,19 @@ func (s *setup) run(ctx context.Context, group int) (ran bool, err error) {
 		switch err := s.command(ctx, st, name); {
 		case err == nil:
 			s.did("ran %s", name)
-		case ctx.Err() == nil && st.manifest != "" && !exists(s.path(path.Join(st.dir, st.manifest))):
+		case s.isStray(st, err):
 			s.did("%s skipped (there is no %s beside the lock file)", name, st.manifest)
 		default:
 			return ran, err
 		}
 	}
 	return ran, nil
+}
+
+// isStray reports an install that failed for want of the manifest that its lock file once belonged to.
+func (s *setup) isStray(st step, err error) bool {
+	failure, failed := errors.AsType[*task.Failure](err)
+	return failed && st.manifest != "" && strings.Contains(failure.Output, st.manifest) && !exists(s.path(path.Join(st.dir, st.manifest)))
 }
 
 func (s *setup) command(ctx context.Context, st step, name string) error {
