@@ -52,6 +52,10 @@ func builtIn(id string, repo config.Repo) ([]string, error) {
 			return nil, fmt.Errorf("%s is not valid JSON: %w", filepath.Join(repo.Path, "package.json"), err)
 		}
 		if parsed.Scripts[m.script] != nil {
+			// npm cannot find what Yarn 2 and later install.
+			if _, berry := topFile(repo, ".yarnrc.yml"); berry {
+				return []string{"yarn", "run", m.script}, nil
+			}
 			return []string{"npm", "run", m.script}, nil
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -124,36 +123,35 @@ func shell(id, script string) task.Check {
 	return task.Check{ID: id, Repo: "api", Argv: []string{"sh", "-c", script}}
 }
 
-func request(t *testing.T, dir string, checks ...task.Check) Request {
+func request(t *testing.T, dir string) Request {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CACHE_HOME", "")
-	return Request{Checks: checks, Worktree: func(config.RepoName) string { return dir }, LogDir: t.TempDir(), LogPrefix: "round-1-", Concurrency: 1}
+	return Request{Worktree: dir, LogDir: t.TempDir(), LogPrefix: "round-1-", Concurrency: 1}
 }
 
-func mustRun(t *testing.T, r Request) []task.Verdict {
-	verdicts, err := Run(t.Context(), r)
-	if err != nil {
-		t.Error(err)
+func mustRun(t *testing.T, r Request, checks ...task.Check) (verdicts []task.Verdict) {
+	for _, c := range checks {
+		verdict, err := Run(t.Context(), c, r)
+		if err != nil {
+			t.Error(err)
+		}
+		verdicts = append(verdicts, verdict)
 	}
 	return verdicts
 }
 
-func TestRunContinuesPastEveryKindOfFailure(t *testing.T) {
+func TestEveryKindOfFailure(t *testing.T) {
 	slow, last := shell("slow", "sleep 60"), shell("last", `test "$NAME" = value && test -f here`)
 	slow.Timeout, last.Dir = 50*time.Millisecond, "app"
 	missing := task.Check{ID: "missing", Repo: "api", Argv: []string{"no-such-program"}}
-	r := request(t, folder(t, map[string]string{"app/here": ""}), shell("red", `printf 'out\n\033[31mAPI_%s\n' KEY=abc >&2; exit 3`), missing, slow, last)
-	var before []string
-	r.Env, r.Before = []string{"NAME=value"}, func(c task.Check) error { before = append(before, c.ID); return nil }
+	r := request(t, folder(t, map[string]string{"app/here": ""}))
+	r.Env = []string{"NAME=value"}
 
-	verdicts := mustRun(t, r)
+	verdicts := mustRun(t, r, shell("red", `printf 'out\n\033[31mAPI_%s\n' KEY=abc >&2; exit 3`), missing, slow, last)
 	for i, want := range []string{"exit 3", "spawn failed: ", "timed out", "exit 0"} {
 		if v := verdicts[i]; !strings.HasPrefix(v.Ending, want) || v.Passed != (i == 3) {
 			t.Errorf("got %+v, want %s", v, want)
 		}
-	}
-	if !slices.Equal(before, []string{"red", "missing", "slow", "last"}) {
-		t.Errorf("Before saw %q", before)
 	}
 	f := Failure(verdicts)
 	if f.Cause != task.CheckFailed || f.Summary != "parent validation failed: api:red, api:missing, api:slow" ||
@@ -166,8 +164,8 @@ func TestRunContinuesPastEveryKindOfFailure(t *testing.T) {
 }
 
 func TestAFloodOfOutputIsBounded(t *testing.T) {
-	r := request(t, t.TempDir(), shell("flood", "echo first; yes | head -c 20000000; echo last; false"))
-	v := mustRun(t, r)[0]
+	r := request(t, t.TempDir())
+	v := mustRun(t, r, shell("flood", "echo first; yes | head -c 20000000; echo last; false"))[0]
 	log, err := os.ReadFile(filepath.Join(r.LogDir, v.Log))
 	if err != nil || len(log) > logStart+logEnd+100 || !strings.HasPrefix(string(log), "first\n") || !strings.HasSuffix(string(log), "last\n") {
 		t.Errorf("the log has %d bytes or lacks an end: %v", len(log), err)
@@ -184,18 +182,18 @@ func TestGoFormatCheck(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if v := mustRun(t, request(t, dir, checks...))[0]; v.Passed != want {
+		if v := mustRun(t, request(t, dir), checks...)[0]; v.Passed != want {
 			t.Errorf("%q: %+v", source, v)
 		}
 	}
 }
 
 func TestRoundsShareTheMachinesLimit(t *testing.T) {
-	r := request(t, t.TempDir(), shell("alone", "mkdir busy && sleep 0.05 && rmdir busy"))
+	r := request(t, t.TempDir())
 	var rounds sync.WaitGroup
 	for range 3 {
 		rounds.Go(func() {
-			if f := Failure(mustRun(t, r)); f != nil {
+			if f := Failure(mustRun(t, r, shell("alone", "mkdir busy && sleep 0.05 && rmdir busy"))); f != nil {
 				t.Error(f.Output)
 			}
 		})
@@ -205,9 +203,9 @@ func TestRoundsShareTheMachinesLimit(t *testing.T) {
 
 func TestAnInterruptedCheckHasNoVerdict(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	r := request(t, t.TempDir(), shell("slow", "sleep 60"))
-	r.Event = func(config.RepoName, task.EventKind, string) { time.AfterFunc(20*time.Millisecond, cancel) }
-	if verdicts, err := Run(ctx, r); len(verdicts) > 0 || !errors.Is(err, context.Canceled) {
-		t.Errorf("got %+v, %v", verdicts, err)
+	r := request(t, t.TempDir())
+	r.Event = func(task.EventKind, string) { time.AfterFunc(20*time.Millisecond, cancel) }
+	if verdict, err := Run(ctx, shell("slow", "sleep 60"), r); verdict.Ending != "" || !errors.Is(err, context.Canceled) {
+		t.Errorf("got %+v, %v", verdict, err)
 	}
 }

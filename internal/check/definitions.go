@@ -35,8 +35,12 @@ func definingFiles(argv []string) []string {
 // readBy knows where the usual task runners and interpreters get their instructions.
 func readBy(program string, args []string) []string {
 	switch program {
-	case "npm", "pnpm", "yarn", "bun":
+	case "npm", "pnpm", "bun":
 		return under(option(args, "--prefix", "-C", "--dir", "--cwd"), "package.json", ".npmrc")
+	case "yarn":
+		return under(option(args, "--cwd"), "package.json", ".npmrc", ".yarnrc", ".yarnrc.yml")
+	case "cargo":
+		return []string{".cargo/config", ".cargo/config.toml"} // they can name a program that runs the tests
 	case "make", "gmake":
 		return taskFile(option(args, "-C", "--directory"), option(args, "-f", "--file", "--makefile"), "GNUmakefile", "makefile", "Makefile")
 	case "just":

@@ -6,71 +6,69 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	"dojo/internal/config"
 	"dojo/internal/lock"
 	"dojo/internal/proc"
 	"dojo/internal/redact"
 	"dojo/internal/task"
 )
 
-// Request is one round of checks.
+// Request says where and how to run a check.
 type Request struct {
-	Checks []task.Check
-	// Worktree returns the folder of a repository's checks, or "" if the run has none for it.
-	Worktree func(config.RepoName) string
-	Env      []string
-	Mark     proc.Mark
-	// Each check's raw log goes into LogDir, under a name that starts with LogPrefix.
+	// Worktree is the folder of the check's repository, or "" if the run has none for it.
+	Worktree string
+	// Cache, which may be empty, starts the names of folders that keep compiled dependencies from check to check.
+	Cache string
+	Env   []string
+	Mark  proc.Mark
+	// The raw log goes into LogDir, under a name that starts with LogPrefix.
 	LogDir, LogPrefix string
 	// Concurrency is how many checks may run at once on this machine.
 	Concurrency int
-	// Before, which may be nil, is called ahead of every check. Its error ends the round.
-	Before func(task.Check) error
 	// Event may be nil.
-	Event func(repo config.RepoName, kind task.EventKind, text string)
+	Event func(kind task.EventKind, text string)
 }
 
-// Run runs the checks in order and continues past failures. The error is ctx's or Before's.
-func Run(ctx context.Context, r Request) ([]task.Verdict, error) {
-	verdicts := make([]task.Verdict, 0, len(r.Checks))
-	for _, c := range r.Checks {
-		if r.Before != nil {
-			if err := r.Before(c); err != nil {
-				return verdicts, err
-			}
-		}
-		verdict := r.judge(ctx, c)
-		if err := ctx.Err(); err != nil {
-			return verdicts, err
-		}
-		verdicts = append(verdicts, verdict)
-		if took := verdict.Duration.Round(10 * time.Millisecond); verdict.Passed {
-			r.tell(c, task.Notice, "check %s passed in %s", c.ID, took)
-		} else {
-			r.tell(c, task.Notice, "check %s failed after %s: %s", c.ID, took, verdict.Ending)
-		}
+// Run runs a check. The error is ctx's.
+func Run(ctx context.Context, c task.Check, r Request) (task.Verdict, error) {
+	verdict := r.judge(ctx, c)
+	if err := ctx.Err(); err != nil {
+		return task.Verdict{}, err
 	}
-	return verdicts, nil
+	if took := verdict.Duration.Round(10 * time.Millisecond); verdict.Passed {
+		r.tell(task.Notice, "check %s passed in %s", c.ID, took)
+	} else {
+		r.tell(task.Notice, "check %s failed after %s: %s", c.ID, took, verdict.Ending)
+	}
+	return verdict, nil
 }
 
 func (r Request) judge(ctx context.Context, c task.Check) task.Verdict {
 	verdict := task.Verdict{Check: c}
-	root := r.Worktree(c.Repo)
-	if root == "" {
+	if r.Worktree == "" {
 		verdict.Ending = fmt.Sprintf("spawn failed: %s has no worktree", c.Repo)
 		return verdict
 	}
 	slot, err := lock.Slot(ctx, "check", r.Concurrency, func() {
-		r.tell(c, task.Notice, "check %s waits for other checks on this machine (check_concurrency)", c.ID)
+		r.tell(task.Notice, "check %s waits for other checks on this machine (check_concurrency)", c.ID)
 	})
 	defer slot.Release()
 	if err != nil && ctx.Err() == nil {
-		r.tell(c, task.Notice, "check %s runs outside the machine's limit: %v", c.ID, err)
+		r.tell(task.Notice, "check %s runs outside the machine's limit: %v", c.ID, err)
 	}
-	r.tell(c, task.Activity, "%s: %s", c.ID, c.Command())
+	r.tell(task.Activity, "%s: %s", c.ID, c.Command())
+
+	start := time.Now()
+	cmd := proc.Cmd{
+		Argv: c.Argv, Dir: filepath.Join(r.Worktree, filepath.FromSlash(c.Dir)), Env: slices.Concat(r.Env, []string{freshGoTests()}),
+		Mark: r.Mark, Timeout: cmp.Or(c.Timeout, defaultTimeout),
+	}
+	cached, release := r.cargoCache(ctx, cmd)
+	defer release()
+	cmd.Env = append(cmd.Env, cached...)
 
 	out := openOutput(r.LogDir, r.LogPrefix+string(c.Repo)+"-"+strings.ReplaceAll(c.ID, "/", "-")+".log")
 	var sink io.Writer = out
@@ -79,11 +77,8 @@ func (r Request) judge(ctx context.Context, c task.Check) task.Verdict {
 		listed = &gofmtList{}
 		sink = io.MultiWriter(out, listed)
 	}
-	start := time.Now()
-	exit, err := proc.Supervise(ctx, proc.Cmd{
-		Argv: c.Argv, Dir: filepath.Join(root, filepath.FromSlash(c.Dir)), Env: r.Env, Mark: r.Mark,
-		Stdout: sink, Stderr: sink, Timeout: cmp.Or(c.Timeout, defaultTimeout),
-	})
+	cmd.Stdout, cmd.Stderr = sink, sink
+	exit, err := proc.Supervise(ctx, cmd)
 	verdict.Duration = time.Since(start)
 	if listed != nil && err == nil {
 		exit = listed.judge(exit, out)
@@ -96,9 +91,9 @@ func (r Request) judge(ctx context.Context, c task.Check) task.Verdict {
 	return verdict
 }
 
-func (r Request) tell(c task.Check, kind task.EventKind, format string, args ...any) {
+func (r Request) tell(kind task.EventKind, format string, args ...any) {
 	if r.Event != nil {
-		r.Event(c.Repo, kind, fmt.Sprintf(format, args...))
+		r.Event(kind, fmt.Sprintf(format, args...))
 	}
 }
 

@@ -181,11 +181,11 @@ func (a *attempt) check(ctx context.Context, due []task.Check) error {
 		if err := a.save(); err != nil {
 			return err
 		}
-		verdicts, err := check.Run(ctx, a.checkRequest(c))
+		verdict, err := check.Run(ctx, c, a.checkRequest(c))
 		if err != nil {
 			return err
 		}
-		a.run.Verdicts = append(a.run.Verdicts, verdicts...)
+		a.run.Verdicts = append(a.run.Verdicts, verdict)
 	}
 	if failure := check.Failure(a.run.Verdicts); failure != nil {
 		return failure
@@ -194,19 +194,19 @@ func (a *attempt) check(ctx context.Context, due []task.Check) error {
 }
 
 func (a *attempt) checkRequest(c task.Check) check.Request {
-	return check.Request{
-		Checks: []task.Check{c}, Env: a.environment(), Mark: a.run.Mark, Concurrency: a.project.CheckConcurrency,
-		LogDir: a.store.Dir(a.run), LogPrefix: fmt.Sprintf("check-%d.%d-", a.run.Attempts, a.rechecks),
-		Worktree: func(name config.RepoName) string {
-			if l := a.lane(name); l != nil {
-				return l.worktree.Dir()
-			}
-			return ""
-		},
-		Event: func(repo config.RepoName, kind task.EventKind, text string) {
-			a.emit(task.Event{Task: a.run.Task.ID, Kind: kind, Repo: repo, Stage: task.Checks, Text: text})
+	request := check.Request{
+		Env: a.environment(), Mark: a.run.Mark, Concurrency: a.project.CheckConcurrency,
+		LogDir: a.store.Dir(a.run), LogPrefix: fmt.Sprintf("check-%d.%d", a.run.Attempts, a.rechecks),
+		Event: func(kind task.EventKind, text string) {
+			a.emit(task.Event{Task: a.run.Task.ID, Kind: kind, Repo: c.Repo, Stage: task.Checks, Text: text})
 		},
 	}
+	if l := a.lane(c.Repo); l != nil {
+		if request.Worktree = l.worktree.Dir(); !a.inPlace() {
+			request.Cache = l.spec.Cache()
+		}
+	}
+	return request
 }
 
 // noteUnchecked says, once, which repositories change without any check of their own.
