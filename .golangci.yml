@@ -57,11 +57,12 @@ linters:
             - "!$test"
             - "!**/cmd/**"
             - "!**/internal/{cli,web,progress}/**"
-            - "!**/internal/{run,queue,publish,scaffold,doctor,demo}/**"
+            - "!**/internal/{run,queue,publish,trace,scaffold,doctor,demo}/**"
           deny:
             - {pkg: dojo/internal/run$, desc: a flow is above this package}
             - {pkg: dojo/internal/queue$, desc: a flow is above this package}
             - {pkg: dojo/internal/publish$, desc: a flow is above this package}
+            - {pkg: dojo/internal/trace$, desc: a flow is above this package}
             - {pkg: dojo/internal/scaffold$, desc: a flow is above this package}
             - {pkg: dojo/internal/doctor$, desc: a flow is above this package}
             - {pkg: dojo/internal/demo$, desc: a flow is above this package}
@@ -70,7 +71,7 @@ linters:
             - "!$test"
             - "!**/cmd/**"
             - "!**/internal/{cli,web,progress}/**"
-            - "!**/internal/{run,queue,publish,scaffold,doctor,demo}/**"
+            - "!**/internal/{run,queue,publish,trace,scaffold,doctor,demo}/**"
             - "!**/internal/{register,job,schedule}/**"
           deny:
             - {pkg: dojo/internal/register$, desc: a source is above this package}
@@ -81,7 +82,7 @@ linters:
             - "!$test"
             - "!**/cmd/**"
             - "!**/internal/{cli,web,progress}/**"
-            - "!**/internal/{run,queue,publish,scaffold,doctor,demo}/**"
+            - "!**/internal/{run,queue,publish,trace,scaffold,doctor,demo}/**"
             - "!**/internal/{register,job,schedule}/**"
           deny:
             - {pkg: dojo/internal/workspace$, desc: stages meet only through task and run}
