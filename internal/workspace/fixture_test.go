@@ -73,6 +73,12 @@ func (s *site) must(err error) {
 // start makes the next task's worktree, and returns what its setup did.
 func (s *site) start() (*Worktree, string) {
 	s.Helper()
+	w, err := s.create()
+	s.must(err)
+	return w, s.setUp(w)
+}
+
+func (s *site) create() (*Worktree, error) {
 	s.tasks++
 	repo, err := git.Open(filepath.Join(s.root, "repo"))
 	s.must(err)
@@ -80,12 +86,10 @@ func (s *site) start() (*Worktree, string) {
 	base := filepath.Join(s.root, "trees")
 	tip, _ := repo.Resolve("refs/heads/main")
 	tree, _ := repo.TreeOf(tip)
-	w, err := Create(Spec{
+	return Create(Spec{
 		Repo: config.Repo{Name: "api", Path: repo.Root, Setup: s.setup}, Git: repo, Branch: git.Branch(fmt.Sprint("task-", s.tasks)),
 		Base: base, Root: fmt.Sprint(base, "/task-", s.tasks, "/api"), Aside: fmt.Sprint(base, "/aside-", s.tasks), Notice: func(string) {},
 	}, tip, tree, OpenPool(base))
-	s.must(err)
-	return w, s.setUp(w)
 }
 
 func (s *site) setUp(w *Worktree) string {

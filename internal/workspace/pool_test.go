@@ -120,3 +120,11 @@ func TestThePoolIsBounded(t *testing.T) {
 		t.Errorf("got\n%s", list)
 	}
 }
+
+func TestAWorktreeThatCannotBeFilledIsNotLeftBehind(t *testing.T) {
+	s := newSite(t, "")
+	s.user("put .git/info/attributes 'b filter=broken'; git config filter.broken.smudge false; git config filter.broken.required true")
+	if _, err := s.create(); err == nil || exists(s.root+"/trees/task-1/api") || strings.Contains(s.user("git worktree list"), "task-1") {
+		t.Errorf("got %v, or the worktree is still there", err)
+	}
+}

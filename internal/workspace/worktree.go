@@ -61,22 +61,35 @@ func Create(spec Spec, commit git.Commit, tree git.Tree, pool *Pool) (*Worktree,
 	if err != nil {
 		return nil, err
 	}
-	if w := pool.take(spec, tree); w != nil {
-		return w, w.SetHead(commit)
+	w := pool.take(spec, tree)
+	if w != nil {
+		err = w.SetHead(commit)
+	} else {
+		w = &Worktree{Spec: spec}
+		if w.checkout, err = spec.Git.AddWorktree(spec.Root, spec.Branch); w.checkout.Root == "" {
+			return nil, err
+		}
+		if err == nil {
+			err = w.fill(commit, tree)
+		}
 	}
-	w := &Worktree{Spec: spec}
-	if w.checkout, err = spec.Git.AddWorktree(spec.Root, spec.Branch); err != nil {
-		return nil, err
+	if err != nil {
+		// Left half made, it would look as if someone had deleted its files.
+		return nil, errors.Join(err, w.Remove())
 	}
-	info, err := os.Stat(spec.Root)
+	return w, nil
+}
+
+func (w *Worktree) fill(commit git.Commit, tree git.Tree) error {
+	info, err := os.Stat(w.Root)
 	if err == nil {
 		err = w.SetHead(commit)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	w.files, w.state = &inventory.Inventory{}, state{Recipe: w.recipe(), TopMode: info.Mode()}
-	return w, w.Reset(tree)
+	return w.Reset(tree)
 }
 
 // Find returns the worktree that an earlier attempt left, with its link to the repository mended if need be.
