@@ -39,8 +39,9 @@ func (s shape) prove(t *testing.T) {
 			bed.Run(item(n)).Exits(0)
 		} else {
 			bed.Run(item(n)).Exits(1).Says("api:shape")
-			bed.Shell(`mark mended; cd other || cd api
-				echo moved >src/util.txt; git -c core.hooksPath=/dev/null -c core.safecrlf=false commit -qm Meanwhile src/util.txt`)
+			bed.Shell(`mark mended; [ ! -e api/HEAD -o -e other ] || git -C api worktree add -q ../briefly main; cd briefly || cd other || cd api
+				echo moved >src/util.txt; git -c core.hooksPath=/dev/null -c core.safecrlf=false commit -qm Meanwhile src/util.txt
+				[ ! -e ../briefly ] || git worktree remove .`)
 			bed.Run(item(n), "--resume").Exits(0)
 		}
 		bed.WantLanded(item(n))

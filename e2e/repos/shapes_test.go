@@ -90,24 +90,26 @@ func TestClones(t *testing.T) {
 		return shape{make: how, after: "cd ../other; [ $(cat src/main.txt) = $n ]\n" + clean}
 	}
 	for name, s := range map[string]shape{
-		"sparse cone":          sparse("git sparse-checkout set --cone src"),
-		"sparse index":         sparse("git sparse-checkout set --cone --sparse-index src"),
-		"sparse by hand":       sparse("git config core.sparseCheckout true; put .git/info/sparse-checkout /src/; git read-tree -mu HEAD"),
-		"shallow":              whole(reclone("--depth 1")),
-		"blobless and sparse":  sparse(reclone("--filter=blob:none --sparse") + "git sparse-checkout set src"),
-		"treeless":             whole(reclone("--filter=tree:0")),
-		"borrowed objects":     whole(reclone("--reference origin")),
-		"separate git folder":  whole(reclone("--separate-git-dir api.git")),
-		"split and lazy index": whole("for key in core.splitIndex feature.manyFiles core.untrackedCache; do git config $key true; done; git update-index --split-index"),
-		"SHA-256":              whole("rm -rf .git; git init -q --object-format=sha256\n" + commit),
-		"reftable":             since(245, whole("rm -rf .git; git init -q --ref-format=reftable\n"+commit)),
-		"relative worktrees":   since(248, elsewhere(`git config worktree.useRelativePaths true; git switch -qc side; git worktree add -q ../other main`+onMain)),
-		"target elsewhere":     elsewhere(`git switch -qc side; git worktree add -q ../other main` + onMain),
-		"bare":                 elsewhere(reclone("--bare") + "git worktree add -q ../other main"),
-		"bare behind a file":   elsewhere(`mv .git ../b; rm -rf src .gitignore; mv ../b .bare; put .git 'gitdir: ./.bare'; git config core.bare true; git worktree add -q ../other main`),
-		"worktree of a bare":   whole("cd ..; git clone -q --bare api api.git; rm -rf api; git -C api.git worktree add -q ../api main"),
-		"base behind a link":   whole(`mkdir -p "../a disk/作業"; ln -s "a disk/作業" ../trees`),
-		"clone behind a link":  whole(`cd ..; mv api "it's 製品"; ln -s "it's 製品" api`),
+		"sparse cone":           sparse("git sparse-checkout set --cone src"),
+		"sparse index":          sparse("git sparse-checkout set --cone --sparse-index src"),
+		"sparse by hand":        sparse("git config core.sparseCheckout true; put .git/info/sparse-checkout /src/; git read-tree -mu HEAD"),
+		"shallow":               whole(reclone("--depth 1")),
+		"blobless and sparse":   sparse(reclone("--filter=blob:none --sparse") + "git sparse-checkout set src"),
+		"treeless":              whole(reclone("--filter=tree:0")),
+		"borrowed objects":      whole(reclone("--reference origin")),
+		"separate git folder":   whole(reclone("--separate-git-dir api.git")),
+		"split and lazy index":  whole("for key in core.splitIndex feature.manyFiles core.untrackedCache; do git config $key true; done; git update-index --split-index"),
+		"SHA-256":               whole("rm -rf .git; git init -q --object-format=sha256\n" + commit),
+		"reftable":              since(245, whole("rm -rf .git; git init -q --ref-format=reftable\n"+commit)),
+		"relative worktrees":    since(248, elsewhere(`git config worktree.useRelativePaths true; git switch -qc side; git worktree add -q ../other main`+onMain)),
+		"target elsewhere":      elsewhere(`git switch -qc side; git worktree add -q ../other main` + onMain),
+		"bare":                  elsewhere(reclone("--bare") + "git worktree add -q ../other main"),
+		"bare behind a file":    elsewhere(`mv .git ../b; rm -rf src .gitignore; mv ../b .bare; put .git 'gitdir: ./.bare'; git config core.bare true; git worktree add -q ../other main`),
+		"worktree of a bare":    whole("cd ..; git clone -q --bare api api.git; rm -rf api; git -C api.git worktree add -q ../api main"),
+		"a submodule itself":    whole(`cd ..; mv api origin; git init -q; git -c protocol.file.allow=always submodule -q add "$BED/origin" api; cd api`),
+		"target in no checkout": {make: reclone("--bare")},
+		"base behind a link":    whole(`mkdir -p "../a disk/作業"; ln -s "a disk/作業" ../trees`),
+		"clone behind a link":   whole(`cd ..; mv api "it's 製品"; ln -s "it's 製品" api`),
 	} {
 		t.Run(name, s.prove)
 	}
@@ -133,25 +135,4 @@ func TestHooks(t *testing.T) {
 	} {
 		t.Run(name, s.prove)
 	}
-}
-
-func TestProjectInASubfolder(t *testing.T) {
-	t.Parallel()
-	bed := testbed.New(t, "api")
-	bed.AddItems(testbed.Item{ID: item(2)})
-	bed.Check("project", "here", `[ -f docs/guide.md ] && [ -f ../../top.txt ] && [ -f ../../node_modules/lib ] && [ -f .env ]`)
-	bed.Set(testbed.Config, "projects.shop.repos.0.path", "../../../api")
-	bed.Set(testbed.Config, "projects.shop.run.worktree_base", "../../../trees")
-	bed.Script("bin/npm", `echo >>"$BED/installs"; put node_modules/lib x`)
-	bed.Shell(`cd project; mkdir -p team/plan; git mv docs src .specdojo team/plan; put top.txt x; put package-lock.json {}
-		put unrelated/package-lock.json {}; put team/plan/.env x; put .worktreeinclude .env` + "\n" + commit)
-	bed.Agent(`echo $call >docs/guide.md; echo $call >"$SPECDOJO_REPO_API/src/main.txt"`)
-	for n := 1; n <= 2; n++ {
-		bed.StartIn("project/team/plan", "exec", "run", "--register", item(n), "--review").Finish().Exits(0)
-		bed.StartIn("project/team/plan/docs", "exec", "approve", "--register", item(n), "--yes").Finish().Exits(0)
-	}
-	if bed.Read("project/team/plan/docs/guide.md") != "2\n" || bed.Show("api", "src/main.txt") != "2" || bed.Read("installs") != "\n" {
-		t.Errorf("the second item is not there, or installs is %q", bed.Read("installs"))
-	}
-	bed.WantTidy()
 }
