@@ -150,7 +150,12 @@ func TestARunThatIsCutShortInACommandLandsOnlyTheAgentsFiles(t *testing.T) {
 			forEach(t, func(s *stage) {
 				s.model.play(append(s.editAll(), s.shell("touch busy.log && sleep 60"))...)
 				run := s.Start("exec", "run", "--register", item)
-				s.Await(testbed.TaskDir(item) + "/project/busy.log")
+				// On a busy machine, the programs take longer to start than Await allows.
+				for start := time.Now(); !s.Exists(testbed.TaskDir(item) + "/project/busy.log"); time.Sleep(20 * time.Millisecond) {
+					if time.Since(start) > 3*time.Minute {
+						s.Fatal("the command never started")
+					}
+				}
 				_ = run.Process.Signal(signal)
 				run.Finish()
 				s.model.play(done())
