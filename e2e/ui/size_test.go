@@ -4,8 +4,14 @@ package ui
 
 import (
 	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 
 	"dojo/internal/testbed"
@@ -52,34 +58,58 @@ func TestEveryFileOfALargeDiffCanBeReached(t *testing.T) {
 	p.sees("ins", "100000")
 }
 
-// benchmarkLoad times a reload of the page until the element is there.
-func benchmarkLoad(b *testing.B, url, selector string) {
-	p := open(b, url)
-	p.sees(selector)
+// measure repeats a step, and reports the processor time of the page's process and, on Linux, of dojo with its
+// children. Those say more than the clock does on a busy machine.
+func measure(b *testing.B, s *server, p *page, step func()) {
+	_, err := chromedp.Call(p.ctx, performance.Enable, performance.EnableParams{})
+	must(b, err)
+	dojo, onPage := s.milliseconds(), p.milliseconds()
 	for b.Loop() {
+		step()
+	}
+	b.ReportMetric((s.milliseconds()-dojo)/float64(b.N), "dojo-cpu-ms/op")
+	b.ReportMetric((p.milliseconds()-onPage)/float64(b.N), "page-cpu-ms/op")
+}
+
+func (p *page) milliseconds() float64 {
+	all, err := chromedp.Call(p.ctx, performance.GetMetrics, cdp.Empty{})
+	must(p.t, err)
+	return 1000 * all.Metrics[slices.IndexFunc(all.Metrics, func(m *performance.Metric) bool { return m.Name == "ProcessTime" })].Value
+}
+
+func (s *server) milliseconds() (sum float64) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.cmd.Process.Pid))
+	if err != nil {
+		return 0
+	}
+	for _, field := range strings.Fields(string(stat))[13:17] {
+		ticks, err := strconv.ParseFloat(field, 64)
+		must(s.t, err)
+		sum += 10 * ticks
+	}
+	return sum
+}
+
+func benchmarkLoad(b *testing.B, s *server, route, selector string) {
+	p := open(b, s.URL+route)
+	p.sees(selector)
+	measure(b, s, p, func() {
 		p.do(chromedp.Reload())
 		p.sees(selector)
-	}
+	})
 }
 
 func BenchmarkBoardOf2000Items(b *testing.B) {
 	s := manyItems(b)
-	b.Run("load", func(b *testing.B) { benchmarkLoad(b, s.URL, ".card") })
-	b.Run("poll", func(b *testing.B) {
-		for b.Loop() {
-			s.get("api/board").is(200)
-		}
-	})
+	b.Run("load", func(b *testing.B) { benchmarkLoad(b, s, "", ".card") })
 	b.Run("search", func(b *testing.B) {
-		p := open(b, s.URL)
+		p, n := open(b, s.URL), 0
 		p.sees(".card")
-		for n := 0; b.Loop(); n++ {
+		measure(b, s, p, func() {
+			n++
 			eval[int](p, fmt.Sprintf(`search.value = "topic %d"; search.dispatchEvent(new Event("input")); board.scrollHeight`, n%200))
-		}
+		})
 	})
 }
 
-func BenchmarkDiffOf5000Files(b *testing.B) {
-	s := manyFiles(b)
-	b.Run("load", func(b *testing.B) { benchmarkLoad(b, s.URL+"#/"+item, "ins") })
-}
+func BenchmarkDiffOf5000Files(b *testing.B) { benchmarkLoad(b, manyFiles(b), "#/"+item, "ins") }

@@ -186,8 +186,12 @@ func (s *Server) launch(id string, work func(context.Context, *run.Runner, *oper
 	}
 	select {
 	case <-op.began:
-		return accepted{op.id}, nil
 	case <-op.ended:
+	}
+	select {
+	case <-op.began:
+		return accepted{op.id}, nil
+	default:
 		s.work.update(op, func(n *news) { n.Error = "" })
 		return accepted{op.id}, op.err
 	}

@@ -146,9 +146,9 @@ func redacted(lines []string) (clean []string) {
 }
 
 func revision(r *journal.Run) string {
-	text := fmt.Sprint(r.ID, " ", r.Status, " ", r.Attempts)
+	text := fmt.Appendln(nil, r.ID, r.Status, r.Attempts)
 	for _, repo := range r.Repos {
-		text += fmt.Sprint(" ", repo.Snapshot.Short(), "+", len(repo.Moves))
+		text = fmt.Appendln(text, repo.Snapshot, len(repo.Moves))
 	}
-	return text
+	return string(text)
 }

@@ -55,7 +55,9 @@ func (n *news) concerns(r *journal.Run) bool {
 	return n.left != nil && n.left.ID == r.ID && n.left.Attempts == r.Attempts && n.left.Status == r.Status
 }
 
-func busy(id string) error { return fmt.Errorf("%s is %w: dojo is still working on it", id, lock.ErrBusy) }
+func busy(id string) error {
+	return fmt.Errorf("%s is %w: dojo is still working on it", id, lock.ErrBusy)
+}
 
 // start runs work in the background. The id is empty for an item that work has yet to add.
 func (w *operations) start(id string, work func(context.Context, *operation) (run.Result, error)) (*operation, error) {

@@ -57,9 +57,15 @@ func (s *Server) URL() string { return s.gate.url(s.gate.token) }
 
 // Serve answers until ctx ends. Then it interrupts its runs, waits for them to come to rest, and returns them.
 func (s *Server) Serve(ctx context.Context) ([]run.Result, error) {
+	var answering sync.RWMutex
+	routes := s.gate.guard(s.routes())
 	server := &http.Server{
-		Handler: s.gate.guard(s.routes()), ReadHeaderTimeout: 10 * time.Second,
-		BaseContext: func(net.Listener) context.Context { return ctx },
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			answering.RLock()
+			defer answering.RUnlock()
+			routes.ServeHTTP(w, r)
+		}),
+		ReadHeaderTimeout: 10 * time.Second,
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(s.listener) }()
@@ -68,11 +74,11 @@ func (s *Server) Serve(ctx context.Context) ([]run.Result, error) {
 	case err = <-failed:
 	case <-ctx.Done():
 	}
-	// Shutdown would wait for the connections that browsers open in advance.
+	// Shutdown would also wait for the connections that browsers open in advance.
 	err = errors.Join(err, server.Close())
 	stopped := s.work.stopAll()
-	s.inspecting.Lock()
-	defer s.inspecting.Unlock()
+	answering.Lock()
+	defer answering.Unlock()
 	return stopped, err
 }
 

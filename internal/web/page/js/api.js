@@ -19,8 +19,8 @@ export async function post(path, body = {}) {
   return (await request(path, { method: "POST", body: JSON.stringify(body) })).json();
 }
 
-// watch calls show with the answer at path, and again whenever that changes. It rests while the page is hidden, and
-// asks less often where answers are slow, so that a large project does not keep a core busy.
+// watch calls show with the answer at path, and again whenever that changes. It asks less often while the page is
+// hidden or answers are slow, so that a large project does not keep a core busy.
 export function watch(path, { show, fail, every }) {
   let tag = "", timer, round = 0;
   async function refresh() {
@@ -38,7 +38,7 @@ export function watch(path, { show, fail, every }) {
       fail(error);
     }
     const rest = Math.max(every(), Math.min(20 * (performance.now() - began), 4 * every()));
-    timer = setTimeout(() => document.hidden || refresh(), rest);
+    timer = setTimeout(refresh, document.hidden ? 15_000 : rest);
   }
   document.addEventListener("visibilitychange", refresh);
   refresh();
