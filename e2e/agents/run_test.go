@@ -105,6 +105,16 @@ func TestARepairContinuesTheConversation(t *testing.T) {
 	})
 }
 
+// until is more patient than the bed's Until, since the programs are slow to start on a busy machine.
+func (s *stage) until(holds func() bool) {
+	s.Helper()
+	for start := time.Now(); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Since(start) > 3*time.Minute {
+			s.Fatal("the program never got that far")
+		}
+	}
+}
+
 func (s *stage) wantStopped(cause task.Cause) {
 	s.Helper()
 	s.Run(item).Exits(1)
@@ -150,12 +160,7 @@ func TestARunThatIsCutShortInACommandLandsOnlyTheAgentsFiles(t *testing.T) {
 			forEach(t, func(s *stage) {
 				s.model.play(append(s.editAll(), s.shell("touch busy.log && sleep 60"))...)
 				run := s.Start("exec", "run", "--register", item)
-				// On a busy machine, the programs take longer to start than Await allows.
-				for start := time.Now(); !s.Exists(testbed.TaskDir(item) + "/project/busy.log"); time.Sleep(20 * time.Millisecond) {
-					if time.Since(start) > 3*time.Minute {
-						s.Fatal("the command never started")
-					}
-				}
+				s.until(func() bool { return s.Exists(testbed.TaskDir(item) + "/project/busy.log") })
 				_ = run.Process.Signal(signal)
 				run.Finish()
 				s.model.play(done())
@@ -185,7 +190,10 @@ func TestAProgramThatSleepsThroughALimitIsStopped(t *testing.T) {
 	limit := tooManyRequests("Slow down.")
 	limit.headers = map[string]string{"retry-after": "3600"}
 	s.model.play(limit)
-	s.wantStopped(task.RateLimit)
+	run := s.Start("exec", "run", "--register", item)
+	s.until(func() bool { return len(s.model.heard()) > 0 })
+	run.Finish().Exits(1).Says("rate limit reached")
+	s.WantWaiting(item)
 }
 
 func TestDoneAfterEveryEditWasDeniedIsNoSuccess(t *testing.T) {
