@@ -152,7 +152,8 @@ func (st story) try(t *testing.T, model *shop, p point, tally *tally) {
 		t.Fatal("dojo panicked")
 	}
 	s.wantUsersFiles()
-	if outcome.Code != testbed.Killed {
+	// A dojo that cannot open the repositories ends with 2, before it can clear up after an earlier one.
+	if outcome.Code != testbed.Killed && outcome.Code != 2 {
 		s.wantNoLockInTheUsersWay()
 	}
 	st.finish(s)

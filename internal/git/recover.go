@@ -62,7 +62,10 @@ func (r *Repo) clearUp(c *claim) error {
 	if err := c.read(); err != nil {
 		return err
 	}
-	return errors.Join(c.removeRefLocks(), r.putBack(c))
+	// Should this dojo be killed too, the next one waits for its git by the same mark.
+	heir := *r
+	heir.mark = c.Mark
+	return errors.Join(c.removeRefLocks(), heir.putBack(c))
 }
 
 func (c *claim) removeRefLocks() error {

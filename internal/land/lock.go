@@ -3,6 +3,7 @@ package land
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -23,13 +24,22 @@ func Lock(ctx context.Context, repos []*git.Repo, notice func(string)) (Locks, e
 	for _, repo := range repos {
 		waiting := func() { notice("waiting for another landing in " + repo.Root) }
 		held, err := lock.Wait(ctx, waiting, filepath.Join(repo.StateDir(), "landing.lock"))
-		if err == nil {
-			locks, err = append(locks, held), repo.Recover(ctx)
-		}
 		if err != nil {
 			locks.Release()
 			return nil, fmt.Errorf("lock %s: %w", repo.Root, err)
 		}
+		locks = append(locks, held)
+	}
+	// One that cannot be cleared up is no reason to leave git's locks in the others.
+	var errs []error
+	for _, repo := range repos {
+		if err := repo.Recover(ctx); err != nil {
+			errs = append(errs, fmt.Errorf("clear up after an unfinished landing in %s: %w", repo.Root, err))
+		}
+	}
+	if len(errs) > 0 {
+		locks.Release()
+		return nil, errors.Join(errs...)
 	}
 	return locks, nil
 }
