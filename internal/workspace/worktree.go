@@ -106,7 +106,7 @@ func Find(spec Spec) (*Worktree, error) {
 		return nil, err
 	}
 	w := &Worktree{Spec: spec}
-	found := false
+	var found bool
 	if w.checkout, found = spec.Git.FindWorktree(spec.Root); !found {
 		if entries := spec.Git.Registered(spec.Root); len(entries) > 0 {
 			w.checkout, found = entries[0], true
