@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"dojo/internal/testbed" //nolint:depguard // only tests import this package
+	"dojo/internal/testbed"
 )
 
 const socketVariable = "INTERCEPT_SOCKET"
