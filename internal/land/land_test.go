@@ -82,8 +82,8 @@ func TestNothingMovesUnlessAllCan(t *testing.T) {
 		"a commit came in":           {"meanwhile web src/util.txt mine", true},
 		"an ignored file came in":    {"put web/kept.log mine", true},
 		"an edit came in":            {"put web/src/main.txt mine", false},
-		"an edit is hidden from git": {"git -C web update-index --assume-unchanged src/main.txt; put web/src/main.txt mine", false},
-		"a file is to be skipped":    {"git -C web update-index --skip-worktree src/main.txt; put web/src/main.txt mine", false},
+		"an edit is hidden from git": {"git -C web update-index --assume-unchanged src/main.txt; put web/src/main.txt longer", false},
+		"a file is to be skipped":    {"git -C web update-index --skip-worktree src/main.txt; put web/src/main.txt longer", false},
 		"a hook refuses the update":  {`put web/.git/hooks/reference-transaction "exit 1"; chmod +x web/.git/hooks/*`, false},
 	} {
 		t.Run(name, func(t *testing.T) {
