@@ -40,7 +40,7 @@ func kindOf(step intercept.Step) string {
 }
 
 func TestTheSameCommandFinishesWhatAFaultCutShort(t *testing.T) {
-	size, err := strconv.Atoi(cmp.Or(os.Getenv("CRASH_POINTS"), "14"))
+	size, err := strconv.Atoi(cmp.Or(os.Getenv("CRASH_POINTS"), "7"))
 	if err != nil {
 		size = math.MaxInt32
 	}

@@ -3,6 +3,7 @@ package race
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"dojo/internal/testbed"
@@ -27,7 +28,10 @@ type person struct {
 	commits []made
 	// overlapped is set once they have edited a file that agents change too.
 	overlapped bool
-	diary      []string
+	// late has the checkouts that switched to main while it was being moved. They get its new files a moment after the
+	// ref, and git has no lock to keep a commit or a second switch out of that moment, so the person makes none there.
+	late  []string
+	diary []string
 }
 
 // line is a text that the person wrote, which is in no other place.
@@ -46,6 +50,9 @@ func (p *person) git(repo string, args ...string) (out string, ok bool) {
 }
 
 func (p *person) do(what deed, repo string) {
+	if slices.Contains(p.late, repo) {
+		what = edit
+	}
 	switch what {
 	case edit:
 		p.write(repo, "person-notes")
@@ -67,9 +74,13 @@ func (p *person) do(what deed, repo string) {
 		if p.branch(repo) == other {
 			other = "main"
 		}
+		moving := p.bed.Exists(repo + "/.git/refs/heads/main.lock")
 		// git changes the files before it finds HEAD locked, and leaves them so.
 		if out, _ := p.git(repo, "switch", "-q", other); strings.Contains(out, "HEAD.lock") {
 			p.git(repo, "read-tree", "-m", "-u", other, "HEAD")
+		}
+		if other == "main" && (moving || p.bed.Exists(repo+"/.git/refs/heads/main.lock")) {
+			p.late = append(p.late, repo)
 		}
 	case packRefs:
 		p.git(repo, "pack-refs", "--all")
