@@ -104,7 +104,7 @@ func (r *Repo) At(dir string) Command { return r.hooked(dir).With("core.hooksPat
 func (r *Repo) Git() Command { return r.At(r.Root) }
 
 func (r *Repo) hooked(dir string) Command {
-	c := In(dir).With("core.fsync=loose-object,reference", "core.fsyncMethod=batch").With(r.distrusted...)
+	c := In(dir).With("core.fsync=loose-object,reference").With(r.distrusted...)
 	c.mark = r.mark
 	return c
 }

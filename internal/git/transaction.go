@@ -53,7 +53,7 @@ func (r *Repo) SetRefs(in Checkout, reason string, updates ...Update) error {
 	if len(updates) == 0 {
 		return nil
 	}
-	cmd, stderr := updateRef(r.At(in.Root), reason)
+	cmd, stderr := updateRef(r.At(in.Root).With("core.logAllRefUpdates=false"), reason)
 	t, err := r.prepare(cmd, stderr, r.newClaim(r.locksFor(in, updates), nil), updates)
 	if err != nil {
 		return err

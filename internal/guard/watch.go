@@ -97,6 +97,9 @@ func (w Watch) Accept(approved []task.Violation) error {
 
 func (w Watch) eachBaseline(visit func(file string, b baseline, now gitState) error) error {
 	entries, _ := os.ReadDir(w.dir()) // there is none before the first agent
+	if len(entries) == 0 {
+		return nil
+	}
 	if err := w.Git.Reload(); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"dojo/internal/journal"
 	"dojo/internal/record"
 	"dojo/internal/task"
+	"dojo/internal/workspace"
 )
 
 // execute gives the executor one turn, and saves what it leaves, also if it fails.
@@ -148,7 +149,7 @@ func (a *attempt) diffForAgent() (string, error) {
 		return "", err
 	}
 	for _, l := range a.lanes {
-		tree, readErr := l.read(false)
+		tree, readErr := l.read(workspace.CaptureOptions{})
 		if err = cmp.Or(err, readErr); err == nil {
 			err = Span{Repo: l.Name, From: string(l.Base), To: string(tree), git: l.git}.Patch(file)
 		}

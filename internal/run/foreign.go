@@ -118,7 +118,7 @@ func (a *attempt) dropForeignRecords() (err error) {
 		return err
 	}
 	base, baseErr := l.git.TreeOf(l.Base)
-	content, err := l.read(false)
+	content, err := l.read(workspace.CaptureOptions{})
 	if err = errors.Join(baseErr, err); err != nil {
 		return err
 	}

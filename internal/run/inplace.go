@@ -38,7 +38,7 @@ func (a *attempt) prepareInPlace() (err error) {
 		return err
 	}
 	l.Base = l.head.commit
-	tree, err := l.read(false)
+	tree, err := l.read(workspace.CaptureOptions{})
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (a *attempt) recordInPlace(ctx context.Context, ending task.Ending) error {
 		if l.Base, err = l.git.Save(tree, "dojo: records", l.Base); err != nil {
 			return err
 		}
-		if tree, err = l.read(false); err == nil {
+		if tree, err = l.read(workspace.CaptureOptions{}); err == nil {
 			err = l.snapshot(l.Base, tree)
 		}
 		if err != nil {

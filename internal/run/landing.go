@@ -35,6 +35,9 @@ func (a *attempt) land(ctx context.Context) error {
 	if err := errors.Join(a.writeIntent(intents), ctx.Err()); err != nil {
 		return errors.Join(err, a.settleIntents())
 	}
+	if slices.ContainsFunc(a.lanes, func(l *lane) bool { return l.git.HasHook("reference-transaction", "post-merge") }) {
+		a.touch()
+	}
 	var made []land.Move
 	err := a.commit(ctx, moves, "land", func(m land.Move) error {
 		made = append(made, m)
@@ -203,14 +206,21 @@ func (a *attempt) writeIntent(intents []*journal.Move) error {
 	return a.save()
 }
 
-// settleAtCandidates leaves every worktree clean at its candidate, which becomes the lane's change.
+// settleAtCandidates leaves every worktree clean at a candidate, which becomes the lane's change. The one that was
+// checked will do, since it is the same change, and is there already; a branch that is kept needs the latest.
 func (a *attempt) settleAtCandidates() error {
-	if err := a.arrange(atCandidate); err != nil {
+	err := a.arrange(func(l *lane) (git.Commit, git.Tree, error) {
+		if l.keepsBranch() || l.shown.Tip == "" || l.shown.Snapshot != l.Snapshot || l.shown.Changes() != l.next.Changes() {
+			return atCandidate(l)
+		}
+		return l.shown.Head(), l.shown.Tree, nil
+	})
+	if err != nil {
 		return err
 	}
-	a.touch()
 	return a.keepingApproval(func(l *lane) error {
-		l.Base, l.Snapshot, l.next.Snapshot = l.next.Tip, l.next.Commit, l.next.Commit
+		l.Base, l.Snapshot = l.shown.Tip, l.shown.Commit
+		l.next.Snapshot, l.shown.Snapshot = l.Snapshot, l.Snapshot
 		return nil
 	})
 }

@@ -34,7 +34,8 @@ type lane struct {
 	stranded map[string]string
 	// head is where HEAD belongs while an agent runs.
 	head head
-	next candidate.Candidate
+	// next is the latest candidate, and shown the one that the worktree was last arranged at.
+	next, shown candidate.Candidate
 }
 
 type head struct {
@@ -115,7 +116,7 @@ func (l *lane) deltas() ([]git.Delta, error) {
 }
 
 // read returns what the worktree holds now.
-func (l *lane) read(forced bool) (git.Tree, error) {
+func (l *lane) read(options workspace.CaptureOptions) (git.Tree, error) {
 	since, err := l.content()
 	if err != nil {
 		return "", err
@@ -128,7 +129,8 @@ func (l *lane) read(forced bool) (git.Tree, error) {
 	if err != nil {
 		return "", err
 	}
-	content, err := l.worktree.Capture(workspace.CaptureOptions{Since: since, Scratch: scratch, Forced: forced})
+	options.Since, options.Scratch = since, scratch
+	content, err := l.worktree.Capture(options)
 	l.stranded = content.Stranded
 	return content.Tree, err
 }
@@ -175,7 +177,8 @@ func (l *lane) rescue(commit git.Commit, what string) error {
 
 // rescueStrays saves the worktree's content unless it is the lane's change, or what the runner itself put there.
 func (l *lane) rescueStrays() error {
-	tree, err := l.read(false)
+	// Landing takes a moment. Looking again would only move the instant after which an edit comes too late.
+	tree, err := l.read(workspace.CaptureOptions{Recent: time.Second})
 	if err != nil {
 		return err
 	}

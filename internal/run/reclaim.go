@@ -147,7 +147,7 @@ func (a *attempt) snapshot() error {
 		} else if base, err = l.baseAfterMerge(commit); err != nil {
 			return err
 		}
-		tree, err := l.read(byPerson && !a.inPlace())
+		tree, err := l.read(workspace.CaptureOptions{Forced: byPerson && !a.inPlace()})
 		if err != nil {
 			return err
 		}

@@ -24,8 +24,12 @@ type laneRef struct {
 	ref  git.Ref
 }
 
-func onTip(l *lane) (git.Commit, git.Tree, error)       { return l.next.Tip, l.next.Tree, nil }
-func atCandidate(l *lane) (git.Commit, git.Tree, error) { return l.next.Head(), l.next.Tree, nil }
+func onTip(l *lane) (git.Commit, git.Tree, error) { return l.next.Tip, l.next.Tree, nil }
+
+func atCandidate(l *lane) (git.Commit, git.Tree, error) {
+	l.shown = l.next
+	return l.next.Head(), l.next.Tree, nil
+}
 
 // stage makes the worktrees ready for foreign code to run in, at the place given.
 func (a *attempt) stage(ctx context.Context, place func(*lane) (git.Commit, git.Tree, error)) error {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"dojo/internal/git"
 	"dojo/internal/inventory"
@@ -26,6 +27,8 @@ type CaptureOptions struct {
 	Scratch string
 	// Forced includes ignored files that were added to git's index on purpose.
 	Forced bool
+	// Recent is how long the last look at the files still counts, unless Touch has been called since.
+	Recent time.Duration
 }
 
 type capture struct {
@@ -39,6 +42,10 @@ type capture struct {
 func (w *Worktree) Capture(options CaptureOptions) (Content, error) {
 	if w.distrustIfStale(); w.files == nil {
 		return w.captureUnknown(options)
+	}
+	if time.Since(w.seen) < options.Recent && (w.last != nil || w.pristine) {
+		w.last = cmp.Or(w.last, &capture{Content: Content{Tree: w.state.Tree}})
+		return w.last.Content, nil
 	}
 	diff, err := w.compare(w.isDependencies)
 	if err != nil {
@@ -143,8 +150,14 @@ func (w *Worktree) scratchIndex() (git.Command, error) {
 	return w.git().Index(w.own("capture")).With("core.safecrlf=false", "core.bigFileThreshold=16m"), err
 }
 
+// manyFiles is where one flush for all new objects becomes cheaper than one for each.
+const manyFiles = 20
+
 func (c *capture) write(index git.Command, paths []string) error {
 	c.paths = paths
+	if len(paths) > manyFiles {
+		index = index.With("core.fsyncMethod=batch")
+	}
 	if len(paths) > 0 {
 		if err := index.Records(paths).Do("update-index", "-z", "--add", "--remove", "--replace", "--stdin"); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 
 	"dojo/internal/git"
 	"dojo/internal/inventory"
@@ -45,6 +46,7 @@ func (w *Worktree) Reset(tree git.Tree) error {
 
 // compare is Compare, also where someone has made a folder unreadable.
 func (w *Worktree) compare(skip func(inventory.File) bool) (inventory.Difference, error) {
+	w.seen = time.Now()
 	diff, err := w.files.Compare(w.Root, skip)
 	if !errors.Is(err, fs.ErrPermission) {
 		return diff, err
@@ -105,12 +107,17 @@ func (w *Worktree) erase(name string) error {
 
 // checkOut brings the tracked files to the tree. touched lists the paths that no longer match the inventory.
 func (w *Worktree) checkOut(tree git.Tree, touched []string) error {
+	trees := []string{string(tree)}
 	if w.state.Tree == "" {
 		touched = nil
 	} else {
 		deltas, err := w.Git.Diff(w.state.Tree, tree)
 		if err != nil {
 			return err
+		}
+		// Given the old tree too, git looks only at the files that differ between the two.
+		if w.covers(deltas, touched) && !changesAttributes(deltas) && len(w.state.Submodules) == 0 {
+			trees = []string{string(w.state.Tree), string(tree)}
 		}
 		touched = append(touched, git.Paths(deltas)...)
 		// git does not write a file again just because its attributes changed.
@@ -129,7 +136,7 @@ func (w *Worktree) checkOut(tree git.Tree, touched []string) error {
 	if w.Git.Config.Get("checkout.workers") == "" {
 		read = read.With("checkout.workers=0")
 	}
-	if err := read.Do("read-tree", "--reset", "-u", string(tree)); err != nil {
+	if err := read.Do(append([]string{"read-tree", "--reset", "-u"}, trees...)...); err != nil {
 		return err
 	}
 	w.state.Tree = tree
@@ -147,6 +154,17 @@ func (w *Worktree) checkOut(tree git.Tree, touched []string) error {
 		}
 	}
 	return err
+}
+
+// covers reports whether every touched file of the old tree is one that the deltas replace anyway.
+func (w *Worktree) covers(deltas []git.Delta, touched []string) bool {
+	replaced := git.Paths(deltas)
+	slices.Sort(replaced)
+	return len(deltas) > 0 && !slices.ContainsFunc(touched, func(name string) bool {
+		_, known := w.files.Find(name)
+		_, found := slices.BinarySearch(replaced, name)
+		return known && !found
+	})
 }
 
 // drop removes the recorded files and folders that match. The caller brings the inventory up to date.

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"dojo/internal/config"
 	"dojo/internal/git"
@@ -49,6 +50,8 @@ type Worktree struct {
 	last *capture
 	// pristine is set from a reset until Touch, and spares the next reset a look at every file.
 	pristine bool
+	// seen is when every file was last looked at. Touch clears it.
+	seen time.Time
 	// plan is setup's steps and keys for the tree that they were last worked out for.
 	plan plan
 	// told has the notices that need no repeating.
@@ -150,7 +153,7 @@ func (w *Worktree) Dir() string { return filepath.Join(w.Root, w.Git.Prefix) }
 func (w *Worktree) Tree() git.Tree { return w.state.Tree }
 
 // Touch says that someone other than the Worktree itself may write to it from now on.
-func (w *Worktree) Touch() { w.pristine = false }
+func (w *Worktree) Touch() { w.pristine, w.seen = false, time.Time{} }
 
 // SetHead puts the worktree on its branch, and the branch on the commit. It touches neither index nor files.
 func (w *Worktree) SetHead(commit git.Commit) error {
