@@ -177,11 +177,12 @@ func (a *app) printLeftovers(found []run.Leftover, dryRun bool) {
 		if left.Kind == "task" || left.Kind == "pool" {
 			name = fmt.Sprintf("%s (%s)", left.Name, sizeText(left.Bytes))
 		}
-		if left.Deleted && dryRun {
+		switch {
+		case left.Deleted && dryRun:
 			verdict = "would be deleted"
-		} else if left.Deleted {
+		case left.Deleted:
 			verdict = "deleted"
-		} else if left.Kind == "pool" {
+		case left.Kind == "pool":
 			parked += left.Bytes
 		}
 		fmt.Fprintf(a.stdout, "%s: %s (%s)\n", name, verdict, left.Why)

@@ -18,7 +18,7 @@ func (r *Resolver) Context() []string {
 	_ = fs.WalkDir(os.DirFS(r.project.Root), cmp.Or(paths.Base, DocsFolder), func(file string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-			return nil //nolint:nilerr // a folder that cannot be read has no context to give
+			return nil // a folder that cannot be read has no context to give
 		case entry.IsDir() && (file == paths.Execution || file == paths.Register || entry.Name() == "node_modules" || entry.Name() == ".git"):
 			return fs.SkipDir
 		case slices.Contains([]string{".md", ".yaml", ".yml"}, path.Ext(file)):

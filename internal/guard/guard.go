@@ -44,6 +44,33 @@ type Findings struct {
 	NewAtTop []string
 }
 
+// listed is how many violations in one repository are named one by one.
+const listed = 100
+
+// add folds the violations past that into one for each kind and top-level folder, so that a protected file is not
+// lost among thousands of vendored ones. An approval still covers exactly their content.
+func (f *Findings) add(v task.Violation) {
+	if len(f.Violations) < listed {
+		f.Violations = append(f.Violations, v)
+		return
+	}
+	folded, member := v, v.Subject+"\x00"+v.Content
+	folded.Content = ""
+	if folder, _, inFolder := strings.Cut(v.Subject, "/"); inFolder {
+		folded.Subject = folder + "/…"
+	}
+	if !strings.HasSuffix(folded.Subject, "/…") && v.Rule == task.Scope {
+		folded.Subject = "…"
+	}
+	i := slices.IndexFunc(f.Violations[listed:], func(other task.Violation) bool {
+		return other.Subject == folded.Subject && other.Detail == folded.Detail
+	})
+	if i < 0 {
+		i, f.Violations = len(f.Violations)-listed, append(f.Violations, folded)
+	}
+	f.Violations[listed+i].Content = digest(f.Violations[listed+i].Content + member)
+}
+
 // Inspect judges the changes that deltas make to the tree.
 func (r Rules) Inspect(base git.Tree, deltas []git.Delta) (Findings, error) {
 	if len(deltas) == 0 {
@@ -61,7 +88,7 @@ func (r Rules) Inspect(base git.Tree, deltas []git.Delta) (Findings, error) {
 			return Findings{}, err
 		}
 		if rule != "" {
-			found.Violations = append(found.Violations, task.Violation{
+			found.add(task.Violation{
 				Rule: rule, Repo: r.Repo.Name, Subject: name, Detail: detail, Content: string(d.New.Mode) + ":" + string(d.New.ID),
 			})
 		} else if d.Old.Mode == "" && !strings.Contains(name, "/") && !scope.names(name) {

@@ -176,7 +176,7 @@ func (s Store) Summary(id string) (Summary, error) {
 	}
 	held, err := lock.Try(s.LockPath(id))
 	if err != nil {
-		return summary, nil //nolint:nilerr // the lock is taken, so the run is live
+		return summary, nil // the lock is taken, so the run is live
 	}
 	defer held.Release()
 	// It may have ended between the read and the lock.

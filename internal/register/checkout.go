@@ -54,7 +54,7 @@ func RefreshViews(ctx context.Context, p *config.Project) error {
 	const timeout, longestCause = 2 * time.Minute, 400
 	program := filepath.Join(p.Root, "node_modules", ".bin", "specdojo")
 	if _, err := os.Stat(program); err != nil || p.Paths.Register == "" {
-		return nil //nolint:nilerr // without SpecDojo there are no views
+		return nil // without SpecDojo there are no views
 	}
 	output := &proc.Tail{Max: 4 << 10}
 	exit, err := proc.Supervise(ctx, proc.Cmd{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -33,11 +34,14 @@ func (r *Runner) Inspect(ctx context.Context, id string) (held Held, err error) 
 			held.Run = a.run
 			return nil
 		}
+		before, remarks := a.fingerprint(), a.run.Remarks
 		err := a.reclaim(ctx)
 		if err == nil && !a.run.Status.Finished() {
 			held.Token, err = a.token()
 		}
-		held.Run = a.run
+		if held.Run, a.run.Remarks = a.run, remarks; a.fingerprint() == before {
+			return err // looking is no change
+		}
 		return cmp.Or(err, a.save())
 	})
 	return held, err
@@ -135,6 +139,11 @@ func (a *attempt) keepingApproval(work func(*lane) error) error {
 		a.run.Approvals[len(a.run.Approvals)-1].Digest, err = a.digest()
 	}
 	return err
+}
+
+func (a *attempt) fingerprint() string {
+	state, _ := json.Marshal(a.run) // a run that cannot be encoded cannot be saved either
+	return string(state)
 }
 
 func (a *attempt) token() (string, error) {

@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,20 +23,19 @@ type Span struct {
 func (r *Runner) Spans(run *journal.Run) []Span {
 	var spans []Span
 	for _, state := range run.Repos {
-		repo := r.Repo(state.Name)
-		if repo == nil {
-			continue
-		}
-		for _, move := range state.Moves {
-			if move.Work != "" {
-				spans = append(spans, Span{state.Name, string(move.Old), string(move.Work), repo})
+		for _, move := range append(slices.Clone(state.Moves), journal.Move{Old: state.Base, Work: state.Snapshot}) {
+			if span, declared := r.Span(state.Name, move.Old, move.Work); declared && move.Work != "" {
+				spans = append(spans, span)
 			}
-		}
-		if state.Snapshot != "" {
-			spans = append(spans, Span{state.Name, string(state.Base), string(state.Snapshot), repo})
 		}
 	}
 	return spans
+}
+
+// Span returns the stretch between two commits of a repository, if the project has that repository.
+func (r *Runner) Span(name config.RepoName, from, to git.Commit) (Span, bool) {
+	repo := r.Repo(name)
+	return Span{name, string(from), string(to), repo}, repo != nil
 }
 
 // Patch writes the span as a diff whose paths start with the repository's name. Given paths, it has only those.

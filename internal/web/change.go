@@ -126,15 +126,15 @@ func (s *Server) patches(r *http.Request) ([]patch, error) {
 }
 
 func (p patchRequest) read(runner *run.Runner) (patch, error) {
-	spans := runner.Spans(&journal.Run{Repos: []journal.Repo{{Name: p.Repo, Base: p.From, Snapshot: p.To}}})
-	if len(spans) == 0 || !isObjectID(p.From) || !isObjectID(p.To) {
+	span, declared := runner.Span(p.Repo, p.From, p.To)
+	if !declared || !isObjectID(p.From) || !isObjectID(p.To) {
 		return patch{}, task.BadInput("%q to %q is no change in a repository named %q", p.From, p.To, p.Repo)
 	}
 	head := &headWriter{room: shortPatch}
 	if p.Whole {
 		head.room = wholePatch
 	}
-	err := spans[0].Patch(head, strings.Split(string(p.Key), "\x00")...)
+	err := span.Patch(head, strings.Split(string(p.Key), "\x00")...)
 	text := head.kept
 	if head.dropped > 0 {
 		text = text[:bytes.LastIndexByte(text, '\n')+1]

@@ -1,0 +1,89 @@
+package journal_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"dojo/internal/journal"
+	"dojo/internal/lock"
+	"dojo/internal/task"
+)
+
+func storeWith(t *testing.T, states map[string][]byte) journal.Store {
+	t.Helper()
+	store := journal.Open(t.TempDir(), "shop")
+	for id, state := range states {
+		dir := filepath.Dir(store.LockPath(id))
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(filepath.Join(dir, "state.jsonl"), state, 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return store
+}
+
+func released(t *testing.T) []byte {
+	t.Helper()
+	state, err := os.ReadFile("testdata/version-1.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return state
+}
+
+// The file is a released format, and must never be edited to make this pass.
+func TestVersion1OpensWhole(t *testing.T) {
+	state := released(t)
+	run, err := storeWith(t, map[string][]byte{"PJR-0001": state}).Load("PJR-0001")
+	if err != nil {
+		t.Fatal(err)
+	}
+	again, err := json.Marshal(run)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, stored, _ := bytes.Cut(state, []byte("\n"))
+	var want, got map[string]any
+	if json.Unmarshal(stored, &want) != nil || json.Unmarshal(again, &got) != nil {
+		t.Fatal("not JSON")
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("lost or changed in reading:\n%s", diff)
+	}
+}
+
+func TestNewerOrDamagedStateIsNamedAndHidesNoOther(t *testing.T) {
+	store := storeWith(t, map[string][]byte{
+		"PJR-0001": released(t), "PJR-0002": []byte(`{"version":2,"summary":[]}` + "\n{}\n"), "PJR-0003": []byte(`{"vers`),
+	})
+	runs, err := store.List()
+	if len(runs) != 1 || err == nil || !strings.Contains(err.Error(), "newer dojo") || !strings.Contains(err.Error(), "PJR-0003") {
+		t.Fatalf("%d runs, error: %v", len(runs), err)
+	}
+}
+
+func TestRunningWithoutItsLockIsInterrupted(t *testing.T) {
+	store := storeWith(t, nil)
+	held, err := lock.Try(store.LockPath("PJR-0001"))
+	if err == nil {
+		err = store.Save(&journal.Run{ID: "run", Task: task.Task{ID: "PJR-0001"}, Status: journal.Running, Unrecorded: true})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	live, _ := store.Summary("PJR-0001")
+	held.Release()
+	dead, _ := store.Summary("PJR-0001")
+	if live.Status != journal.Running || dead.Status != journal.Interrupted || !slices.Equal(store.Unrecorded(), []string{"PJR-0001"}) {
+		t.Fatalf("with the lock: %s, without: %s, unrecorded: %v", live.Status, dead.Status, store.Unrecorded())
+	}
+}
