@@ -200,7 +200,7 @@ func (a *attempt) check(ctx context.Context, due []task.Check) error {
 func (a *attempt) checkRequest(c task.Check) check.Request {
 	request := check.Request{
 		Env: a.environment(), Mark: a.run.Mark, Concurrency: a.project.CheckConcurrency,
-		LogDir: a.store.Dir(a.run), LogPrefix: fmt.Sprintf("check-%d.%d", a.run.Attempts, a.rechecks),
+		LogDir: a.store.Dir(a.run), LogPrefix: fmt.Sprintf("check-%d.%d-", a.run.Attempts, a.rechecks),
 		Event: func(kind task.EventKind, text string) {
 			a.emit(task.Event{Task: a.run.Task.ID, Kind: kind, Repo: c.Repo, Stage: task.Checks, Text: text})
 		},
