@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,12 +14,12 @@ import (
 
 // Command is a way to call git: a folder, settings and input. It is a value; each method returns a changed copy.
 type Command struct {
-	dir      string
-	options  []string
-	env      []string
-	stdin    io.Reader
-	mark     proc.Mark
-	attended bool
+	program, dir string
+	options      []string
+	env          []string
+	stdin        io.Reader
+	mark         proc.Mark
+	attended     bool
 }
 
 // In returns a Command that runs in dir, with the user's own settings and hooks.
@@ -96,7 +97,7 @@ func (c Command) Stream(w io.Writer, args ...string) error {
 func (c Command) process(args []string) (proc.Cmd, *proc.Tail) {
 	stderr := &proc.Tail{Max: 16 << 10}
 	return proc.Cmd{
-		Argv: slices.Concat([]string{"git"}, c.options, args),
+		Argv: slices.Concat([]string{cmp.Or(c.program, "git")}, c.options, args),
 		Dir:  c.dir, Env: c.env, Stdin: c.stdin, Stderr: stderr, Mark: c.mark,
 	}, stderr
 }

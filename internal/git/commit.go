@@ -26,6 +26,11 @@ func (r *Repo) Commit(tree Tree, message string, parents ...Commit) (Commit, err
 	return commit, nil
 }
 
+// CommitsPlainly reports whether Commit is all that a commit takes here: no hook, no signature, no suspect setting.
+func (r *Repo) CommitsPlainly() bool {
+	return r.distrusted == nil && !r.Config.Bool("commit.gpgsign") && !r.HasHook(append(MessageHooks(), "pre-commit")...)
+}
+
 // Save writes a commit that only holds a tree for dojo itself, and never reaches a user's branch.
 func (r *Repo) Save(tree Tree, message string, parents ...Commit) (Commit, error) {
 	return commitTree(r.Git().Env("GIT_AUTHOR_NAME=dojo", "GIT_AUTHOR_EMAIL=dojo@localhost",
@@ -46,7 +51,7 @@ func (r *Repo) Contains(tip, commit Commit) (bool, error) {
 	if tip == commit {
 		return true, nil
 	}
-	if _, err := r.TreeOf(commit); errors.Is(err, ErrMissing) {
+	if _, _, err := r.ask(string(commit), nil); errors.Is(err, ErrMissing) {
 		return false, nil
 	}
 	err := r.Git().Do("merge-base", "--is-ancestor", string(commit), string(tip))

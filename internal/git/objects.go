@@ -36,7 +36,7 @@ func (r *Repo) ask(name string, content func(io.Reader, int64) error) (id string
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.pipe == nil {
-		cmd, stderr := In(r.Root).With("core.warnAmbiguousRefs=false").process([]string{"cat-file", "--batch-command"})
+		cmd, stderr := r.in(r.Root).With("core.warnAmbiguousRefs=false").process([]string{"cat-file", "--batch-command"})
 		pipe, err := proc.Open(cmd)
 		if err != nil {
 			return "", 0, fmt.Errorf("git cat-file: %w", err)
@@ -99,7 +99,13 @@ func (r *Repo) Resolve(ref Ref) (Commit, error) {
 
 // TreeOf returns a commit's tree.
 func (r *Repo) TreeOf(commit Commit) (Tree, error) {
+	if tree := r.cache.root(commit); tree != "" {
+		return tree, nil
+	}
 	id, _, err := r.ask(string(commit)+"^{tree}", nil)
+	if err == nil && len(id) == len(commit) {
+		r.cache.keep(1, func() { r.cache.roots[commit] = Tree(id) })
+	}
 	return Tree(id), err
 }
 

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"dojo/internal/proc"
 )
@@ -33,40 +32,65 @@ type Repo struct {
 	// distrusted switches off settings that an agent changed. While it is not nil no hook runs either.
 	distrusted []string
 	objects    *objectReader
+	cache      *objectCache
+	refs       *refWriter
+	// program is where git was found, so that PATH is searched once.
+	program string
 	// configFiles is the content of the files that Config was read from.
 	configFiles string
 }
 
 // Open finds the repository that path is in.
-func Open(path string) (*Repo, error) {
-	r := &Repo{objects: &objectReader{}}
-	var group errgroup.Group
-	group.Go(func() (err error) {
-		r.Config, err = readConfig(In(path))
-		return err
-	})
-	out, err := In(path).Run("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir",
-		"--git-path", "hooks", "--is-bare-repository", "--show-prefix")
-	if configErr := group.Wait(); err == nil {
-		err = configErr
+func Open(path string) (r *Repo, err error) {
+	r = &Repo{objects: &objectReader{}, cache: &objectCache{}, refs: &refWriter{}}
+	r.program, _ = proc.Locate("git")
+	if r.Root, err = filepath.Abs(path); err == nil {
+		r.Root, err = filepath.EvalSymlinks(r.Root)
+	}
+	if err == nil {
+		r.Config, err = readConfig(r.in(r.Root))
+	}
+	if err == nil && !r.locatePlainClone() {
+		err = r.locate()
 	}
 	if err != nil {
 		return nil, err
 	}
-	lines := strings.Split(out, "\n")
-	if len(lines) != 5 {
-		return nil, fmt.Errorf("git rev-parse: unexpected answer for %s: %q", path, out)
-	}
-	r.GitDir, r.Common, r.Hooks, r.Bare, r.Prefix = lines[0], lines[1], lines[2], lines[3] == "true", lines[4]
-	if r.Root, err = filepath.EvalSymlinks(path); err != nil {
-		return nil, err
-	}
-	for range strings.Count(r.Prefix, "/") {
-		r.Root = filepath.Dir(r.Root)
-	}
 	r.configFiles = r.readConfigFiles()
 	return r, nil
 }
+
+// locatePlainClone knows the answers for the top of an ordinary clone, which git has just shown that it accepts.
+func (r *Repo) locatePlainClone() bool {
+	dir := filepath.Join(r.Root, ".git")
+	r.GitDir, r.Common, r.Hooks = dir, dir, filepath.Join(dir, "hooks")
+	for _, folder := range []string{dir, r.Hooks, filepath.Join(dir, "objects")} {
+		if info, err := os.Lstat(folder); err != nil || !info.IsDir() {
+			return false
+		}
+	}
+	return exists(filepath.Join(dir, "HEAD")) && !exists(filepath.Join(dir, "commondir")) &&
+		slices.Contains(r.Config, Setting{"local", "core.bare", "false"}) && r.Config.Get("core.worktree")+r.Config.Get("core.hookspath") == ""
+}
+
+func (r *Repo) locate() error {
+	out, err := r.in(r.Root).Run("rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir",
+		"--git-path", "hooks", "--is-bare-repository", "--show-prefix")
+	if err != nil {
+		return err
+	}
+	lines := strings.Split(out, "\n")
+	if len(lines) != 5 {
+		return fmt.Errorf("git rev-parse: unexpected answer for %s: %q", r.Root, out)
+	}
+	r.GitDir, r.Common, r.Hooks, r.Bare, r.Prefix = lines[0], lines[1], lines[2], lines[3] == "true", lines[4]
+	for range strings.Count(r.Prefix, "/") {
+		r.Root = filepath.Dir(r.Root)
+	}
+	return nil
+}
+
+func (r *Repo) in(dir string) Command { return Command{program: r.program, dir: dir} }
 
 // For returns a view of the repository for one run, with the current configuration and a mark of its own on the git
 // processes that it starts. Only the original has to be closed.
@@ -94,8 +118,11 @@ func CheckVersion() error {
 	return nil
 }
 
-// Close ends the process that reads objects.
-func (r *Repo) Close() { r.objects.close() }
+// Close ends the processes that read objects and write dojo's refs.
+func (r *Repo) Close() {
+	r.refs.close()
+	r.objects.close()
+}
 
 // At returns a Command for one of the repository's worktrees. It runs no hooks, and syncs what it writes.
 func (r *Repo) At(dir string) Command { return r.hooked(dir).With("core.hooksPath=" + os.DevNull) }
@@ -104,7 +131,7 @@ func (r *Repo) At(dir string) Command { return r.hooked(dir).With("core.hooksPat
 func (r *Repo) Git() Command { return r.At(r.Root) }
 
 func (r *Repo) hooked(dir string) Command {
-	c := In(dir).With("core.fsync=loose-object,reference").With(r.distrusted...)
+	c := r.in(dir).With("core.fsync=loose-object,reference").With(r.distrusted...)
 	c.mark = r.mark
 	return c
 }

@@ -48,19 +48,6 @@ type Transaction struct {
 	stderr *proc.Tail
 }
 
-// SetRefs updates dojo's own refs at once, from the given worktree, without hooks.
-func (r *Repo) SetRefs(in Checkout, reason string, updates ...Update) error {
-	if len(updates) == 0 {
-		return nil
-	}
-	cmd, stderr := updateRef(r.At(in.Root).With("core.logAllRefUpdates=false"), reason)
-	t, err := r.prepare(cmd, stderr, r.newClaim(r.locksFor(in, updates), nil), updates)
-	if err != nil {
-		return err
-	}
-	return t.Commit()
-}
-
 // Own is the checkout that the repository was opened in.
 func (r *Repo) Own() Checkout { return Checkout{r.Root, r.GitDir} }
 
@@ -94,9 +81,18 @@ func (r *Repo) prepare(cmd proc.Cmd, stderr *proc.Tail, c *claim, updates []Upda
 		return nil, fmt.Errorf("git update-ref: %w", err)
 	}
 	t := &Transaction{repo: r, claim: c, pipe: pipe, out: bufio.NewReader(pipe.Out), stderr: stderr}
+	if err := t.lock(updates); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// lock ends the transaction if it fails.
+func (t *Transaction) lock(updates []Update) error {
 	// Once git has answered, it takes its locks within moments of the claim, which is how Recover knows them.
-	if err = t.send("", "start"); err == nil {
-		err = c.stake()
+	err := t.send("", "start")
+	if err == nil {
+		err = t.claim.stake()
 	}
 	if err == nil {
 		var instructions strings.Builder
@@ -109,9 +105,9 @@ func (r *Repo) prepare(cmd proc.Cmd, stderr *proc.Tail, c *claim, updates []Upda
 		err = t.claim.lockedBy(time.Now())
 	}
 	if err != nil {
-		return nil, cmp.Or(t.end(), err)
+		return cmp.Or(t.end(), err)
 	}
-	return t, nil
+	return nil
 }
 
 // locksFor maps the lock files that git may make for the updates to what it writes into them.

@@ -56,10 +56,10 @@ func Paths(deltas []Delta) []string {
 	return paths
 }
 
-// Entries returns one level of a tree by name. The empty Tree has none.
+// Entries returns one level of a tree by name, for reading only. The empty Tree has none.
 func (r *Repo) Entries(tree Tree) (map[string]Entry, error) {
-	if tree == "" {
-		return nil, nil
+	if entries := r.cache.tree(tree); tree == "" || entries != nil {
+		return entries, nil
 	}
 	data, err := r.object(string(tree))
 	entries := map[string]Entry{}
@@ -71,6 +71,9 @@ func (r *Repo) Entries(tree Tree) (map[string]Entry, error) {
 		}
 		entries[name] = Entry{Mode(strings.TrimPrefix(mode, "0")), Blob(hex.EncodeToString(rest[:width]))}
 		data = rest[width:]
+	}
+	if err == nil {
+		r.cache.keep(len(entries)+1, func() { r.cache.entries[tree] = entries })
 	}
 	return entries, err
 }

@@ -102,7 +102,7 @@ func (a *attempt) adopt() error {
 		if l.next.Commit != "" {
 			l.Base, l.Snapshot = l.next.Tip, l.next.Commit
 		}
-		if err := l.snapshot(l.next.Tip, l.next.Tree); err != nil {
+		if err := l.snapshot(l.next.Tip, l.next.Tree, a.workMessage(l)); err != nil {
 			return err
 		}
 		for _, conflict := range l.next.Conflicts {

@@ -94,7 +94,7 @@ func (a *attempt) recordInPlace(ctx context.Context, ending task.Ending) error {
 			return err
 		}
 		if tree, err = l.read(workspace.CaptureOptions{}); err == nil {
-			err = l.snapshot(l.Base, tree)
+			err = l.snapshot(l.Base, tree, a.workMessage(l))
 		}
 		if err != nil {
 			return err

@@ -34,6 +34,8 @@ type lane struct {
 	stranded map[string]string
 	// head is where HEAD belongs while an agent runs.
 	head head
+	// plain is a snapshot that can serve as the work commit, should the target not move.
+	plain git.Commit
 	// next is the latest candidate, and shown the one that the worktree was last arranged at.
 	next, shown candidate.Candidate
 }
@@ -135,8 +137,8 @@ func (l *lane) read(options workspace.CaptureOptions) (git.Tree, error) {
 	return content.Tree, err
 }
 
-// snapshot makes the tree the lane's change, as a child of base.
-func (l *lane) snapshot(base git.Commit, tree git.Tree) error {
+// snapshot makes the tree the lane's change, as a child of base. message is the work commit's.
+func (l *lane) snapshot(base git.Commit, tree git.Tree, message string) error {
 	baseTree, err := l.git.TreeOf(base)
 	if err != nil {
 		return err
@@ -147,7 +149,13 @@ func (l *lane) snapshot(base git.Commit, tree git.Tree) error {
 	}
 	commit := l.Snapshot
 	if now, err := l.content(); err != nil || now != tree || base != l.Base || commit == "" {
-		if commit, err = l.git.Save(tree, "dojo: snapshot of "+l.rules.Task.Ref(), base); err != nil {
+		if l.git.CommitsPlainly() {
+			commit, err = l.git.Commit(tree, message, base)
+			l.plain = commit
+		} else {
+			commit, err = l.git.Save(tree, "dojo: snapshot of "+l.rules.Task.Ref(), base)
+		}
+		if err != nil {
 			return err
 		}
 	}

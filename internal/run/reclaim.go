@@ -151,7 +151,7 @@ func (a *attempt) snapshot() error {
 		if err != nil {
 			return err
 		}
-		return l.snapshot(base, tree)
+		return l.snapshot(base, tree, a.workMessage(l))
 	})
 	if err != nil {
 		return err

@@ -107,6 +107,9 @@ func (l *lane) replay(expected tips) (err error) {
 	if err != nil {
 		return err
 	}
+	if tip == l.Base && l.Snapshot == l.plain && l.git.CommitsPlainly() {
+		next.Commit = l.plain
+	}
 	if l.next = next; len(next.Conflicts) == 0 {
 		return nil
 	}

@@ -1,0 +1,67 @@
+package git
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"dojo/internal/proc"
+)
+
+// refWriter makes all updates of dojo's own refs with one git process, started on first use and after a failure.
+type refWriter struct {
+	mu sync.Mutex
+	// open is between two transactions. Its pipe is nil if there is no process.
+	open Transaction
+	mark proc.Mark
+}
+
+// SetRefs updates dojo's own refs at once, without hooks. A ref such as HEAD is that of the given worktree.
+func (r *Repo) SetRefs(in Checkout, reason string, updates ...Update) error {
+	if len(updates) == 0 {
+		return nil
+	}
+	if slices.ContainsFunc(updates, func(u Update) bool { return !strings.HasPrefix(string(u.Ref), "refs/") }) {
+		cmd, stderr := updateRef(r.At(in.Root), reason)
+		t, err := r.prepare(cmd, stderr, r.newClaim(r.locksFor(in, updates), nil), updates)
+		if err != nil {
+			return err
+		}
+		return t.Commit()
+	}
+	w := r.refs
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	t := &w.open
+	if t.pipe == nil {
+		cmd, stderr := updateRef(r.Git().With("core.logAllRefUpdates=false"), "dojo")
+		w.mark = proc.NewMark()
+		cmd.Mark = w.mark
+		pipe, err := proc.Open(cmd)
+		if err != nil {
+			return fmt.Errorf("git update-ref: %w", err)
+		}
+		*t = Transaction{repo: r, pipe: pipe, out: bufio.NewReader(pipe.Out), stderr: stderr}
+	}
+	t.claim = r.newClaim(r.locksFor(r.Own(), updates), nil)
+	t.claim.Mark = w.mark
+	if err := t.lock(updates); err != nil {
+		return err
+	}
+	if err := t.send("", "commit"); err != nil {
+		return cmp.Or(t.end(), err)
+	}
+	return t.claim.close(true)
+}
+
+func (w *refWriter) close() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.open.pipe != nil {
+		_, _ = w.open.pipe.Close() // git has confirmed every transaction
+		w.open.pipe = nil
+	}
+}
