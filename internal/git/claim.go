@@ -32,6 +32,8 @@ type claim struct {
 
 	path string
 	file *os.File
+	// private is a claim on refs that only dojo uses. It need not outlast a power cut, since their names are proof.
+	private bool
 }
 
 // move is an update of a user's branch, whose checkouts get the new files before the ref moves.
@@ -78,7 +80,10 @@ func (c *claim) stake() (err error) {
 	c.From = time.Now()
 	c.Until = c.From.Add(lockingTime)
 	text, err := json.Marshal(c)
-	return cmp.Or(err, c.append(string(text)), c.file.Sync())
+	if err = cmp.Or(err, c.append(string(text))); err != nil || c.private {
+		return err
+	}
+	return c.file.Sync()
 }
 
 func (c *claim) flock(how int) error { return syscall.Flock(int(c.file.Fd()), how) }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"sync"
 )
 
 // Edit returns the tree with some files changed, without a worktree. The files that match inputs, whose last part may
@@ -37,7 +38,10 @@ func (r *Repo) Edit(tree Tree, scratch string, inputs []string, change func(dir 
 	if err := git.With("core.safecrlf=false").Records(written).Do("update-index", "-z", "--add", "--remove", "--stdin"); err != nil {
 		return "", err
 	}
-	id, err := git.Run("write-tree")
+	var clearing sync.WaitGroup
+	defer clearing.Wait()
+	clearing.Go(func() { _ = os.RemoveAll(dir) })
+	id, err := r.Git().Plain().Index(filepath.Join(temp, "index")).Run("write-tree")
 	return Tree(id), err
 }
 

@@ -4,9 +4,12 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"dojo/internal/proc"
 )
@@ -47,7 +50,16 @@ func (r *Repo) SetRefs(in Checkout, reason string, updates ...Update) error {
 		*t = Transaction{repo: r, pipe: pipe, out: bufio.NewReader(pipe.Out), stderr: stderr}
 	}
 	t.claim = r.newClaim(r.locksFor(r.Own(), updates), nil)
-	t.claim.Mark = w.mark
+	t.claim.Mark, t.claim.private = w.mark, true
+	for _, u := range updates {
+		// A lock this old on a ref of dojo's own is from before a power cut.
+		file := filepath.Join(r.Common, string(u.Ref)+".lock")
+		if info, err := os.Lstat(file); err == nil && time.Since(info.ModTime()) > time.Minute {
+			_ = os.Remove(file) // if it stays, git names it
+		}
+		// Deleting a ref also locks packed-refs, and a reftable has one lock; those are everyone's.
+		t.claim.private = t.claim.private && u.New != "" && !r.Reftable()
+	}
 	if err := t.lock(updates); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"dojo/internal/proc"
@@ -120,8 +121,10 @@ func CheckVersion() error {
 
 // Close ends the processes that read objects and write dojo's refs.
 func (r *Repo) Close() {
-	r.refs.close()
+	var closing sync.WaitGroup
+	closing.Go(r.refs.close)
 	r.objects.close()
+	closing.Wait()
 }
 
 // At returns a Command for one of the repository's worktrees. It runs no hooks, and syncs what it writes.

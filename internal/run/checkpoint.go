@@ -69,7 +69,7 @@ func (a *attempt) renamedFrom(tree git.Tree, edits bool) ([]string, error) {
 	}
 	repo := a.projectLane().git
 	var gone []string
-	for _, pattern := range sourceOf(a.run.Task).inputs(a.project, a.run.Task) {
+	for _, pattern := range a.recordInputs() {
 		matches, err := repo.Glob(tree, repo.Prefix+pattern)
 		if err != nil {
 			return nil, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"dojo/internal/config"
 	"dojo/internal/git"
@@ -78,103 +77,6 @@ func (a *attempt) forgetLanded() {
 			l.next.Tip = ""
 		}
 	}
-}
-
-// build makes the final commits, and returns each lane's move. A lane that has nothing to land has nil.
-func (a *attempt) build(ctx context.Context) ([]*journal.Move, error) {
-	merges := func(l *lane) bool {
-		return l.Name == config.ProjectRepo || l.Strategy == config.Merge && l.next.Changes()
-	}
-	if err := a.holdOnGitState(); err != nil {
-		return nil, err
-	}
-	if err := a.postCommit(ctx); err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(a.lanes, func(l *lane) bool { return merges(l) && land.HasMergeHooks(l.git) }) {
-		if err := a.stage(ctx, onTip); err != nil {
-			return nil, err
-		}
-	}
-	intents, now, projectMessage := make([]*journal.Move, len(a.lanes)), time.Now(), ""
-	err := a.each(func(l *lane) error {
-		if !merges(l) && !l.next.Changes() {
-			return nil
-		}
-		move := &journal.Move{Branch: l.Target, Old: l.next.Tip, New: l.next.Commit, Work: l.next.Commit, At: now}
-		intents[slices.Index(a.lanes, l)] = move
-		if l.Strategy == config.BranchOnly {
-			if move.Branch = l.Extends; l.keepsBranch() {
-				move.Branch = l.Branch
-			}
-		}
-		if !merges(l) {
-			return nil
-		}
-		// The project's hooks see the agent's change alone: records never stop good work.
-		message, err := land.VetMerge(ctx, l.git, l.worktree.Checkout(), l.next.Head(), a.mergeMessage(l), a.run.Mark)
-		if l.Name == config.ProjectRepo {
-			projectMessage = message
-		} else if err == nil {
-			move.New, err = l.git.Commit(l.next.Tree, message, l.next.Tip, l.next.Commit)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	project := len(a.lanes) - 1
-	if intents[project].New, err = a.projectMerge(intents, projectMessage); err != nil {
-		intents[project] = nil
-		return intents, &repoError{config.ProjectRepo, err}
-	}
-	return intents, nil
-}
-
-// postCommit tells the user's hook of the work commits, now that they are the ones that will land.
-func (a *attempt) postCommit(ctx context.Context) error {
-	hooked := slices.DeleteFunc(slices.Clone(a.lanes), func(l *lane) bool { return !l.next.Changes() || !l.git.HasHook("post-commit") })
-	if len(hooked) == 0 {
-		return nil
-	}
-	if err := a.stage(ctx, atCandidate); err != nil {
-		return err
-	}
-	return eachOf(hooked, func(l *lane) error {
-		err := l.git.RunHook(ctx, git.Hook{Name: "post-commit", Dir: l.worktree.Root, Mark: a.run.Mark})
-		if _, refused := errors.AsType[*git.HookError](err); refused {
-			return nil // as with git, it has no say
-		}
-		return err
-	})
-}
-
-// projectMerge adds the records, as they will be true once the products have landed, and makes the project's merge.
-func (a *attempt) projectMerge(intents []*journal.Move, message string) (git.Commit, error) {
-	future := *a.run
-	future.Repos, future.Status = slices.Clone(a.run.Repos), journal.Landed
-	for i, intent := range intents[:len(intents)-1] {
-		if intent != nil {
-			future.Repos[i].Intent, future.Repos[i].Moves = intent, slices.Clip(future.Repos[i].Moves)
-			(&lane{Repo: &future.Repos[i]}).landed()
-		}
-	}
-	ending, what := task.Landed, "review"
-	if a.undoing() {
-		ending, what = task.Undone, "undo"
-	} else if a.run.Task.Origin != task.Register {
-		what = "record the run"
-	}
-	l := a.projectLane()
-	tree, err := a.withRecords(l.next.Tree, &future, ending)
-	if err != nil {
-		return "", err
-	}
-	side, err := l.git.Commit(tree, a.withTrailers(a.recordMessage(what)), l.next.Head())
-	if err != nil {
-		return "", err
-	}
-	return l.git.Commit(tree, message, l.next.Tip, side)
 }
 
 // moves lists the branches that move, and those that the checks saw and that must not move meanwhile.

@@ -58,13 +58,9 @@ func (a *attempt) writeRecords(root string, run *journal.Run, ending task.Ending
 	return append(own, written...), err
 }
 
-// withRecords returns the project's tree with the run's records. The transition is applied to that tree's own copy of
-// the task, so nothing is ever merged from an older one.
-func (a *attempt) withRecords(tree git.Tree, run *journal.Run, ending task.Ending) (git.Tree, error) {
-	return a.editProject(tree, sourceOf(run.Task).inputs(a.project, run.Task), func(root string) ([]string, error) {
-		return a.writeRecords(root, run, ending)
-	})
-}
+// recordInputs lists the files that writeRecords reads. It gets them from the tree that is about to be committed, so
+// no transition is ever merged from an older copy.
+func (a *attempt) recordInputs() []string { return sourceOf(a.run.Task).inputs(a.project, a.run.Task) }
 
 // editProject is git's Edit with paths relative to the project's root.
 func (a *attempt) editProject(tree git.Tree, inputs []string, change func(root string) ([]string, error)) (git.Tree, error) {
@@ -144,7 +140,7 @@ func (a *attempt) recordStop(ctx context.Context) error {
 				return tree, err
 			}
 		}
-		return a.withRecords(tree, run, ending)
+		return a.editProject(tree, a.recordInputs(), func(root string) ([]string, error) { return a.writeRecords(root, run, ending) })
 	}, func(commit git.Commit) error {
 		run.Recording = commit
 		return a.save()
