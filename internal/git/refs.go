@@ -19,7 +19,6 @@ type refWriter struct {
 	mu sync.Mutex
 	// open is between two transactions. Its pipe is nil if there is no process.
 	open Transaction
-	mark proc.Mark
 }
 
 // SetRefs updates dojo's own refs at once, without hooks. A ref such as HEAD is that of the given worktree.
@@ -41,16 +40,15 @@ func (r *Repo) SetRefs(in Checkout, reason string, updates ...Update) error {
 	t := &w.open
 	if t.pipe == nil {
 		cmd, stderr := updateRef(r.Git().With("core.logAllRefUpdates=false"), "dojo")
-		w.mark = proc.NewMark()
-		cmd.Mark = w.mark
+		cmd.Mark = proc.NewMark()
 		pipe, err := proc.Open(cmd)
 		if err != nil {
 			return fmt.Errorf("git update-ref: %w", err)
 		}
-		*t = Transaction{repo: r, pipe: pipe, out: bufio.NewReader(pipe.Out), stderr: stderr}
+		*t = Transaction{repo: r, claim: r.newClaim(nil, nil), pipe: pipe, out: bufio.NewReader(pipe.Out), stderr: stderr}
+		t.claim.Mark = cmd.Mark
 	}
-	t.claim = r.newClaim(r.locksFor(r.Own(), updates), nil)
-	t.claim.Mark, t.claim.private = w.mark, true
+	t.claim.Locks, t.claim.private = r.locksFor(r.Own(), updates), true
 	for _, u := range updates {
 		// A lock this old on a ref of dojo's own is from before a power cut.
 		file := filepath.Join(r.Common, string(u.Ref)+".lock")
@@ -66,7 +64,9 @@ func (r *Repo) SetRefs(in Checkout, reason string, updates ...Update) error {
 	if err := t.send("", "commit"); err != nil {
 		return cmp.Or(t.end(), err)
 	}
-	return t.claim.close(true)
+	// The claim serves the next transaction too. Should it not be emptied, it only names locks that are gone.
+	_ = t.claim.file.Truncate(0)
+	return nil
 }
 
 func (w *refWriter) close() {
@@ -74,6 +74,6 @@ func (w *refWriter) close() {
 	defer w.mu.Unlock()
 	if w.open.pipe != nil {
 		_, _ = w.open.pipe.Close() // git has confirmed every transaction
-		w.open.pipe = nil
+		w.open.pipe, _ = nil, w.open.claim.close(true)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -166,9 +167,19 @@ func writeLine(path, line string) error {
 	return os.WriteFile(path, []byte(line), 0o666)
 }
 
+// replaceLine changes a one-line file with a single write, padded with the line ends that git ignores, so that it is
+// valid at every moment. A rename would do too, but makes the file system flush and free a block each time.
 func replaceLine(path, line string) error {
-	if err := writeLine(path+".new", line); err != nil {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|syscall.O_NOFOLLOW, 0o666)
+	if err != nil {
 		return err
 	}
-	return os.Rename(path+".new", path)
+	info, err := file.Stat()
+	if err == nil {
+		_, err = file.WriteString(line + strings.Repeat("\n", max(1, int(info.Size())-len(line))))
+	}
+	if err == nil {
+		err = file.Truncate(int64(len(line)) + 1)
+	}
+	return errors.Join(err, file.Close())
 }

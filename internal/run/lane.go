@@ -63,7 +63,7 @@ func (r *Runner) newAttempt(run *journal.Run, options Options) (*attempt, error)
 			Repo: state, settings: settings, git: repo, head: head{state.Branch, state.Base},
 			rules:       guard.Rules{Task: run.Task, Repo: settings, Git: repo},
 			watch:       guard.Watch{Repo: state.Name, Git: repo, Task: run.Task},
-			snapshotRef: git.Ref(refSpace + run.Task.Name() + "/" + run.ID),
+			snapshotRef: git.Ref(refSpace + run.Task.Name() + "." + run.ID),
 		}
 		if state.Name == config.ProjectRepo {
 			l.rules.Records = records{r.project}

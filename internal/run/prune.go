@@ -91,7 +91,7 @@ func (r *Runner) pruneTasks(ctx context.Context, runs []journal.Summary, dryRun 
 func (r *Runner) pruneRefs(ctx context.Context, i int, runs []journal.Summary, dryRun bool) ([]Leftover, error) {
 	repo, settings := r.repos[i], r.project.Repos[i]
 	stem := strings.TrimSuffix(task.Task{Project: r.project.ID, ID: "x"}.Name(), "x")
-	patterns, open := []string{"refs/heads/exec/" + stem + "*", refSpace + stem + "*/*"}, []string{}
+	patterns, open := []string{"refs/heads/exec/" + stem + "*", refSpace + stem + "*"}, []string{}
 	for _, run := range runs {
 		for _, state := range run.Repos {
 			if state.Name == settings.Name && state.Status == journal.Kept && state.Branch != "" && run.Status.Finished() {
