@@ -131,7 +131,7 @@ func (w *Worktree) park(pool *Pool, commit git.Commit) error {
 	if err := errors.Join(w.inBase(), os.MkdirAll(pool.dir, 0o777)); err != nil {
 		return err
 	}
-	if err := errors.Join(w.reset(diff, tree), w.forgetRefs(), w.Git.Detach(w.checkout, commit)); err != nil {
+	if err := errors.Join(w.resetAfterCapture(diff, tree), w.forgetRefs(), w.Git.Detach(w.checkout, commit)); err != nil {
 		return err
 	}
 	// The entry points at the new place first: once the folder is there, anyone may take it.
