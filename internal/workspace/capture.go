@@ -36,8 +36,6 @@ type capture struct {
 	diff inventory.Difference
 	// paths lists the files that were taken from the worktree.
 	paths []string
-	// indexed is the tree that the capture's index holds. That file stays until the next capture or reset.
-	indexed git.Tree
 }
 
 // Capture writes the worktree's content to the repository. It changes neither the files nor git's index.
@@ -71,6 +69,7 @@ func (w *Worktree) captureChanges(c *capture, options CaptureOptions, forced boo
 	if err != nil {
 		return err
 	}
+	defer os.Remove(w.own("capture"))
 	if err := os.Link(w.own("index"), w.own("capture")); err != nil {
 		return err
 	}
@@ -165,7 +164,7 @@ func (c *capture) write(index git.Command, paths []string) error {
 		}
 	}
 	tree, err := index.Run("write-tree")
-	c.Tree, c.indexed = git.Tree(tree), git.Tree(tree)
+	c.Tree = git.Tree(tree)
 	return err
 }
 

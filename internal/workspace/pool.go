@@ -106,7 +106,7 @@ func (w *Worktree) forgetLastItem() {
 	}
 }
 
-// Park puts the worktree into the pool, clean and detached at the commit, or removes it if the pool is full.
+// Park puts the worktree into the pool, detached at the commit, or removes it if the pool is full.
 // It must directly follow a Capture whose content the caller has dealt with.
 func (w *Worktree) Park(commit git.Commit) error {
 	pool := OpenPool(w.Base)
@@ -121,17 +121,10 @@ func (w *Worktree) Park(commit git.Commit) error {
 }
 
 func (w *Worktree) park(pool *Pool, commit git.Commit) error {
-	tree, err := w.Git.TreeOf(commit)
-	if err != nil {
-		return err
-	}
-	diff := w.last.diff
-	// The way to a copy that is gone may lead through a link by now.
-	diff.Changed = slices.Concat(diff.Changed, slices.DeleteFunc(w.copies(), func(f inventory.File) bool { return slices.Contains(diff.Removed, f) }))
 	if err := errors.Join(w.inBase(), os.MkdirAll(pool.dir, 0o777)); err != nil {
 		return err
 	}
-	if err := errors.Join(w.resetAfterCapture(diff, tree), w.forgetRefs(), w.Git.Detach(w.checkout, commit)); err != nil {
+	if err := errors.Join(w.clearOut(), w.forgetRefs(), w.Git.Detach(w.checkout, commit)); err != nil {
 		return err
 	}
 	// The entry points at the new place first: once the folder is there, anyone may take it.
@@ -144,6 +137,19 @@ func (w *Worktree) park(pool *Pool, commit git.Commit) error {
 	}
 	w.Root, w.checkout = parked.Root, parked
 	return nil
+}
+
+// clearOut removes what must not lie in the pool: the copies of the user's files, and whatever was added. Edits to
+// tracked files stay for the next item's reset, since the target will usually have moved by then anyway.
+func (w *Worktree) clearOut() error {
+	diff, copies := w.last.diff, w.copies()
+	if len(copies) == 0 {
+		_, err := w.discard(inventory.Difference{Added: diff.Added})
+		return errors.Join(err, w.publishIndex())
+	}
+	// The way to a copy that is gone may lead through a link by now.
+	diff.Changed = slices.Concat(diff.Changed, slices.DeleteFunc(copies, func(f inventory.File) bool { return slices.Contains(diff.Removed, f) }))
+	return w.reset(diff, w.state.Tree)
 }
 
 // forgetRefs drops what a reset leaves of git's own notes: a lock, and a reftable with the worktree's refs and logs.

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -67,28 +66,6 @@ func (w *Worktree) reset(diff inventory.Difference, tree git.Tree) error {
 			return err
 		}
 		return w.checkOut(tree, touched)
-	})
-}
-
-// resetAfterCapture is reset for a worktree that nobody has touched since its capture. If that has the tree, its index
-// is the one wanted, and only the captured files have to be written again, as a checkout writes them.
-func (w *Worktree) resetAfterCapture(diff inventory.Difference, tree git.Tree) error {
-	last := w.last
-	deltas, err := w.Git.Diff(w.state.Tree, tree)
-	if err != nil || last.indexed != tree || last.Tree != tree || len(diff.Removed)+len(w.state.Submodules) > 0 ||
-		len(last.paths) != len(deltas) || changesAttributes(deltas) {
-		return w.reset(diff, tree)
-	}
-	return w.change(func() error {
-		touched, err := w.discard(diff)
-		if err = cmp.Or(err, os.Rename(w.own("capture"), w.own("index"))); err != nil {
-			return err
-		}
-		if err := w.git().Index(w.own("index")).Records(last.paths).Do("checkout-index", "-f", "-u", "-z", "--stdin"); err != nil {
-			return err
-		}
-		w.state.Tree = tree
-		return w.noteCheckout(append(touched, last.paths...))
 	})
 }
 
@@ -170,11 +147,6 @@ func (w *Worktree) checkOut(tree git.Tree, touched []string) error {
 	if cloned {
 		touched = nil
 	}
-	return w.noteCheckout(touched)
-}
-
-// noteCheckout brings the inventory up to date near the paths, and notes what that has cost setup's output.
-func (w *Worktree) noteCheckout(touched []string) error {
 	diff, err := w.files.Absorb(w.Root, tracked, touched)
 	for _, f := range slices.Concat(diff.Added, diff.Changed, diff.Removed) {
 		if _, restorable := w.state.Kept.Notes[f.Path]; f.Tag >= kept && !restorable {
