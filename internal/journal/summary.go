@@ -16,7 +16,7 @@ type Summary struct {
 	Run    string      `json:"run"`
 	Status Status      `json:"status"`
 	Stage  task.Stage  `json:"stage"`
-	Cause  task.Cause  `json:"cause,omitempty"`
+	Cause  task.Cause  `json:"cause"`
 	Reason string      `json:"reason,omitempty"`
 	Agent  string      `json:"agent,omitempty"`
 	// Unrecorded says that the task's own file does not show yet how the run stopped.

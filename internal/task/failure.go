@@ -1,6 +1,7 @@
 package task
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -42,6 +43,14 @@ const (
 	Interrupted Cause = "interrupted"
 	Internal    Cause = "error" // git or the file system failed
 )
+
+// MarshalJSON writes no cause as null.
+func (c Cause) MarshalJSON() ([]byte, error) {
+	if c == "" {
+		return []byte("null"), nil
+	}
+	return json.Marshal(string(c))
+}
 
 // Failure is why a run stopped short of landing.
 type Failure struct {
