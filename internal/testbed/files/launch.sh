@@ -2,7 +2,10 @@
 set -e
 . "$BED/lib.sh"
 call=1
-until (set -C && : >"$BED/prompt-$call") 2>/dev/null; do call=$((call + 1)); done
+until (set -C && : >"$BED/prompt-$call") 2>/dev/null; do
+	test -e "$BED/prompt-$call" # or else the disk is full
+	call=$((call + 1))
+done
 prompt=$BED/prompt-$call
 cat >"$prompt"
 item=${PWD%/project}
