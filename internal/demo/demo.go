@@ -81,7 +81,7 @@ func startRepository(dir string) error {
 		{"config", "core.attributesFile", os.DevNull},
 		{"config", "core.autocrlf", "false"},
 	} {
-		if err := git.In(dir).Do(args...); err != nil {
+		if err := git.In(dir).With("core.hooksPath=" + os.DevNull).Do(args...); err != nil {
 			return err
 		}
 	}
