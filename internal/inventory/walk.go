@@ -228,9 +228,3 @@ func (dir folder) names(known []entry) ([]string, error) {
 func openFolder(parent int, name string) (int, error) {
 	return unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 }
-
-func statAt(dir int, name string) (stamp, error) {
-	var st unix.Stat_t
-	err := unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW)
-	return stamp{mode: uint32(st.Mode), size: st.Size, ctime: st.Ctim.Nano(), inode: st.Ino}, err //nolint:unconvert // 16 bits on macOS
-}
