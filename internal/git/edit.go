@@ -4,7 +4,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"sync"
 )
 
 // Edit returns the tree with some files changed, without a worktree. The files that match inputs, whose last part may
@@ -15,18 +14,15 @@ func (r *Repo) Edit(tree Tree, scratch string, inputs []string, change func(dir 
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(temp)
+	defer r.chores.Go(func() { _ = os.RemoveAll(temp) })
 	dir := filepath.Join(temp, "files")
 	if err := os.Mkdir(dir, 0o777); err != nil {
 		return "", err
 	}
-	git := r.At(dir).Plain().Index(filepath.Join(temp, "index")).Env("GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+dir)
-	if err := git.Do("read-tree", string(tree)); err != nil {
-		return "", err
-	}
+	git, index := r.At(dir).Plain().Env("GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+dir), filepath.Join(temp, "index")
 	existing, err := r.Glob(tree, inputs...)
 	if err == nil && len(existing) > 0 {
-		err = git.Records(existing).Do("checkout-index", "-z", "--stdin")
+		err = r.Restore(git.Index(index), tree, append(attributesFor(existing), existing...))
 	}
 	if err != nil {
 		return "", err
@@ -35,14 +31,18 @@ func (r *Repo) Edit(tree Tree, scratch string, inputs []string, change func(dir 
 	if err != nil {
 		return "", err
 	}
-	if err := git.With("core.safecrlf=false").Records(written).Do("update-index", "-z", "--add", "--remove", "--stdin"); err != nil {
-		return "", err
+	return r.Amend(git, index, tree, written)
+}
+
+// Restore puts the tree's files at the paths into git's index and work tree, whatever is in the way. It passes over
+// the paths that are no files in the tree.
+func (r *Repo) Restore(git Command, tree Tree, paths []string) error {
+	files, err := r.leaves(tree, paths)
+	if err != nil || len(files) == 0 {
+		return err
 	}
-	var clearing sync.WaitGroup
-	defer clearing.Wait()
-	clearing.Go(func() { _ = os.RemoveAll(dir) })
-	id, err := r.Git().Plain().Index(filepath.Join(temp, "index")).Run("write-tree")
-	return Tree(id), err
+	return git.With("core.preloadIndex=false").Env("GIT_LITERAL_PATHSPECS=1").Records(Paths(files)).
+		Do("restore", "--source="+string(tree), "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
 }
 
 // Plain switches off the settings that make an index partial, split or trusting, for an index that is dojo's own.
@@ -56,11 +56,7 @@ func (r *Repo) Glob(tree Tree, patterns ...string) ([]string, error) {
 	var found []string
 	for _, pattern := range patterns {
 		dir, last := path.Split(pattern)
-		folder, err := r.Lookup(tree, dir)
-		if err != nil {
-			return nil, err
-		}
-		entries, err := r.Entries(folder.Tree())
+		entries, err := r.Folder(tree, dir)
 		if err != nil {
 			return nil, err
 		}

@@ -35,6 +35,8 @@ type Repo struct {
 	objects    *objectReader
 	cache      *objectCache
 	refs       *refWriter
+	// chores is clearing up that nothing waits for until Close.
+	chores *sync.WaitGroup
 	// program is where git was found, so that PATH is searched once.
 	program string
 	// configFiles is the content of the files that Config was read from.
@@ -43,7 +45,7 @@ type Repo struct {
 
 // Open finds the repository that path is in.
 func Open(path string) (r *Repo, err error) {
-	r = &Repo{objects: &objectReader{}, cache: &objectCache{}, refs: &refWriter{}}
+	r = &Repo{objects: &objectReader{}, cache: &objectCache{}, refs: &refWriter{}, chores: &sync.WaitGroup{}}
 	r.program, _ = proc.Locate("git")
 	if r.Root, err = filepath.Abs(path); err == nil {
 		r.Root, err = filepath.EvalSymlinks(r.Root)
@@ -121,10 +123,9 @@ func CheckVersion() error {
 
 // Close ends the processes that read objects and write dojo's refs.
 func (r *Repo) Close() {
-	var closing sync.WaitGroup
-	closing.Go(r.refs.close)
+	r.chores.Go(r.refs.close)
 	r.objects.close()
-	closing.Wait()
+	r.chores.Wait()
 }
 
 // At returns a Command for one of the repository's worktrees. It runs no hooks, and syncs what it writes.

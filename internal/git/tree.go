@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/hex"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -46,6 +45,8 @@ func (d Delta) Status() string {
 	}
 	return "M"
 }
+
+func byPath(a, b Delta) int { return strings.Compare(a.Path, b.Path) }
 
 // Paths lists the paths of deltas.
 func Paths(deltas []Delta) []string {
@@ -94,6 +95,15 @@ func (r *Repo) Lookup(tree Tree, path string) (Entry, error) {
 	return entry, nil
 }
 
+// Folder is Entries for the folder at a slash path. One that the tree lacks has none.
+func (r *Repo) Folder(tree Tree, path string) (map[string]Entry, error) {
+	folder, err := r.Lookup(tree, path)
+	if err != nil {
+		return nil, err
+	}
+	return r.Entries(folder.Tree())
+}
+
 // Tree returns the entry's tree, or the empty Tree if it is not a folder.
 func (e Entry) Tree() Tree {
 	if e.Mode != Folder {
@@ -140,9 +150,19 @@ func (r *Repo) diff(deltas []Delta, prefix string, from, to Tree) ([]Delta, erro
 	if err != nil {
 		return nil, err
 	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	var names []string
+	for name, entry := range before {
+		if after[name] != entry {
+			names = append(names, name)
+		}
+	}
+	for name := range after {
+		if before[name].Mode == "" {
+			names = append(names, name)
+		}
+	}
 	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	for _, name := range names {
 		a, b := before[name], after[name]
 		if a.leaf() != b.leaf() {
 			deltas = append(deltas, Delta{prefix + name, a.leaf(), b.leaf()})

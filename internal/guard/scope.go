@@ -35,11 +35,7 @@ func (r Rules) scope(base git.Tree) (scope, error) {
 		for _, usual := range []string{"docs", "src", "tests", "tools", "scripts", "packages"} {
 			s.folders[prefix+usual] = true
 		}
-		top, err := r.Git.Lookup(base, prefix)
-		if err != nil {
-			return s, err
-		}
-		entries, err := r.Git.Entries(top.Tree())
+		entries, err := r.Git.Folder(base, prefix)
 		if err != nil {
 			return s, err
 		}

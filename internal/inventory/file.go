@@ -18,7 +18,12 @@ var ErrUnreadable = errors.New("inventory is unreadable")
 
 // Save writes the inventory, with a note of the caller's, to a file on the same file system as the folder.
 func (inv *Inventory) Save(path, note string) error {
-	data := appendText([]byte(magic), note)
+	const usualEntry = 48
+	size := len(magic) + len(note)
+	for dir, entries := range inv.folders {
+		size += len(dir) + usualEntry*len(entries)
+	}
+	data := appendText(append(make([]byte, 0, size), magic...), note)
 	for dir, entries := range inv.folders {
 		data = binary.AppendUvarint(appendText(data, dir), uint64(len(entries)))
 		for _, e := range entries {

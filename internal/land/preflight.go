@@ -112,7 +112,7 @@ func (m Move) edited(c git.Checkout, deltas []git.Delta) ([]string, error) {
 	if len(paths) <= maxPathspecs {
 		args = append(args, paths...)
 	}
-	records, err := m.Git.At(c.Root).Env("GIT_LITERAL_PATHSPECS=1", "GIT_OPTIONAL_LOCKS=0").List(args...)
+	records, err := m.Git.At(c.Root).With("core.preloadIndex=false").Env("GIT_LITERAL_PATHSPECS=1", "GIT_OPTIONAL_LOCKS=0").List(args...)
 	slices.Sort(paths)
 	var edited []string
 	for _, record := range records {

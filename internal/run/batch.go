@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"dojo/internal/lock"
+	"dojo/internal/proc"
 	"dojo/internal/task"
 )
 
@@ -20,6 +21,8 @@ type batch struct {
 
 // runAll checks every request before it starts any. Its error is for a batch that did not start at all.
 func (r *Runner) runAll(ctx context.Context, requests []request, o Options) ([]Result, error) {
+	const childrenPerRepo = 4
+	proc.MakeRoom(childrenPerRepo * len(r.repos) * max(o.Parallel, 1))
 	b := &batch{Runner: r, options: o, requests: requests, results: make([]Result, len(requests))}
 	if err := b.validate(ctx); err != nil || o.DryRun {
 		return b.results, err

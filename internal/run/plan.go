@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"dojo/internal/config"
@@ -31,14 +32,17 @@ func (r *Runner) newRun(t task.Task, previous *journal.Run, o Options) (*journal
 		return run, r.planInPlace(run)
 	}
 	run.Folder = filepath.Join(r.base(), t.Name())
-	errs := []error{r.checkNames(o)}
+	errs := make([]error, len(r.repos))
+	var planning sync.WaitGroup
 	for i, settings := range r.project.Repos {
-		var err error
-		if run.Repos[i], err = r.planRepo(i, t, previous, o); err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", settings.Name, err))
-		}
+		planning.Go(func() {
+			if run.Repos[i], errs[i] = r.planRepo(i, t, previous, o); errs[i] != nil {
+				errs[i] = fmt.Errorf("%s: %w", settings.Name, errs[i])
+			}
+		})
 	}
-	if err := errors.Join(errs...); err != nil {
+	planning.Wait()
+	if err := errors.Join(r.checkNames(o), errors.Join(errs...)); err != nil {
 		return nil, &task.InputError{Err: err}
 	}
 	return run, nil

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -65,52 +66,70 @@ func (w *Worktree) Capture(options CaptureOptions) (Content, error) {
 }
 
 func (w *Worktree) captureChanges(c *capture, options CaptureOptions, forced bool) error {
-	index, err := w.scratchIndex()
+	changed, others := w.trackedFiles(c.diff.Changed)
+	removed, _ := w.trackedFiles(c.diff.Removed)
+	changed, removed, err := w.captureSubmodules(c, changed, removed)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(w.own("capture"))
-	if err := os.Link(w.own("index"), w.own("capture")); err != nil {
+	added, err := w.newFiles(c, options.Scratch, removed, others)
+	if err != nil {
 		return err
 	}
-	changed, others := w.trackedFiles(c.diff.Changed)
-	removed, _ := w.trackedFiles(c.diff.Removed)
-	if changed, removed, err = w.captureSubmodules(c, changed, removed); err != nil {
-		return err
-	}
-	if len(removed) > 0 {
-		options.Scratch = ""
-		if err := index.Records(removed).Do("update-index", "-z", "--force-remove", "--stdin"); err != nil {
-			return err
-		}
-	}
-	if len(c.diff.Added)+len(others) > 0 || slices.ContainsFunc(w.state.Submodules, func(s string) bool { return slices.Contains(removed, s) }) {
-		added, err := w.untracked(c, index, options.Scratch, func(name string) bool {
-			f, known := w.files.Find(name)
-			return w.inDependencies(name) || known && f.Tag != tracked && (f.Tag == included || !others[name])
-		})
-		if err != nil {
-			return err
-		}
-		changed = append(changed, added...)
-	}
+	c.paths = append(changed, added...)
 	if forced {
 		staged, err := w.git().List("diff-index", "-z", "--cached", "--name-only", "--diff-filter=A", string(w.state.Tree))
 		if err != nil {
 			return err
 		}
-		changed = append(changed, slices.DeleteFunc(staged, func(name string) bool { return w.isCopy(name) })...)
+		c.paths = append(c.paths, slices.DeleteFunc(staged, w.isCopy)...)
 	}
-	if len(changed)+len(removed) == 0 {
-		return nil
+	deletions := make([]git.Delta, len(removed))
+	for i, name := range removed {
+		deletions[i].Path = name
 	}
-	if err := c.write(index, changed); err != nil {
+	if c.Tree, err = w.Git.Graft(c.Tree, deletions); err != nil {
+		return err
+	}
+	if c.Tree, err = w.Git.Amend(w.git(), w.own("capture"), c.Tree, c.paths); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(c.diff.Changed, func(f inventory.File) bool { return !f.Resized() }) {
-		c.Tree, err = w.undoConversions(index, w.state.Tree, c.Tree)
+		c.Tree, err = w.undoConversions(w.state.Tree, c.Tree)
 	}
 	return err
+}
+
+// newFiles lists the files that the tree is to gain. others are the changed files that are not tracked.
+func (w *Worktree) newFiles(c *capture, scratch string, removed []string, others map[string]bool) ([]string, error) {
+	within := slices.Collect(maps.Keys(others))
+	for _, f := range c.diff.Added {
+		within = append(within, f.Path)
+	}
+	for _, submodule := range w.state.Submodules {
+		if slices.Contains(removed, submodule) {
+			within = append(within, submodule)
+		}
+	}
+	if len(within) == 0 {
+		return nil, nil
+	}
+	if len(within) > fewPaths {
+		within = nil
+	}
+	index, err := w.scratchIndex()
+	defer os.Remove(w.own("capture"))
+	if err = cmp.Or(err, os.Link(w.own("index"), w.own("capture"))); err == nil && len(removed) > 0 {
+		scratch, err = "", index.Records(removed).Do("update-index", "-z", "--force-remove", "--stdin")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w.untracked(c, index, within, func(name string) bool {
+		f, known := w.files.Find(name)
+		return scratch != "" && strings.HasPrefix(name, scratch) || w.inDependencies(name) ||
+			known && f.Tag != tracked && (f.Tag == included || !others[name])
+	})
 }
 
 // captureUnknown has git look at every file. It serves a user's checkout, and a worktree whose inventory is lost.
@@ -135,45 +154,31 @@ func (w *Worktree) captureUnknown(options CaptureOptions) (Content, error) {
 		return Content{}, err
 	}
 	c := &capture{}
-	added, err := w.untracked(c, index, "", func(name string) bool { return slices.Contains(secrets, name) || w.keeps(name) })
+	c.paths, err = w.untracked(c, index, nil, func(name string) bool { return slices.Contains(secrets, name) || w.keeps(name) })
+	if err != nil {
+		return Content{}, err
+	}
+	tree, err := index.Run("write-tree")
 	if err == nil {
-		err = c.write(index, added)
+		c.Tree, err = w.Git.Amend(w.git(), w.own("capture"), git.Tree(tree), c.paths)
 	}
 	if err == nil && w.checkout != w.Git.Own() {
-		c.Tree, err = w.undoConversions(index, options.Since, c.Tree)
+		c.Tree, err = w.undoConversions(options.Since, c.Tree)
 	}
 	return c.Content, err
 }
 
 func (w *Worktree) scratchIndex() (git.Command, error) {
 	err := cmp.Or(os.RemoveAll(w.own("capture")), os.RemoveAll(w.own("capture.lock")))
-	return w.git().Index(w.own("capture")).With("core.safecrlf=false", "core.bigFileThreshold=16m"), err
+	return w.git().Index(w.own("capture")).ForStoring(), err
 }
 
-// manyFiles is where one flush for all new objects becomes cheaper than one for each.
-const manyFiles = 20
-
-func (c *capture) write(index git.Command, paths []string) error {
-	c.paths = paths
-	if len(paths) > manyFiles {
-		index = index.With("core.fsyncMethod=batch")
-	}
-	if len(paths) > 0 {
-		if err := index.Records(paths).Do("update-index", "-z", "--add", "--remove", "--replace", "--stdin"); err != nil {
-			return err
-		}
-	}
-	tree, err := index.Run("write-tree")
-	c.Tree = git.Tree(tree)
-	return err
-}
-
-// untracked lists the new files that are not ignored, and that skip does not refuse.
-func (w *Worktree) untracked(c *capture, index git.Command, scratch string, skip func(string) bool) ([]string, error) {
-	names, err := index.List("ls-files", "-z", "--others", "--exclude-standard")
+// untracked lists the new files that are not ignored, and that skip does not refuse. Given paths, it looks only there.
+func (w *Worktree) untracked(c *capture, index git.Command, within []string, skip func(string) bool) ([]string, error) {
+	names, err := index.Env("GIT_LITERAL_PATHSPECS=1").List(append([]string{"ls-files", "-z", "--others", "--exclude-standard", "--"}, within...)...)
 	return slices.DeleteFunc(names, func(name string) bool {
 		name, nested := strings.CutSuffix(name, "/")
-		if scratch != "" && strings.HasPrefix(name, scratch) || name == w.Git.Prefix+".specdojo/doc-index.json" || skip(name) {
+		if name == w.Git.Prefix+".specdojo/doc-index.json" || skip(name) {
 			return true
 		}
 		if nested {
@@ -218,12 +223,16 @@ func (w *Worktree) Unmerged() (map[string]bool, error) {
 
 // Staged returns the tree that a hook left: what it staged, and its edits to tracked files.
 func (w *Worktree) Staged() (git.Tree, error) {
-	if err := w.git().With("core.safecrlf=false").Do("add", "-u"); err != nil {
+	if err := w.git().ForStoring().Do("add", "-u"); err != nil {
 		return "", err
 	}
-	tree, err := w.git().Run("write-tree")
+	staged, err := w.git().Run("write-tree")
 	if err != nil {
 		return "", err
 	}
-	return w.undoConversions(w.git(), w.state.Tree, git.Tree(tree))
+	tree, err := w.undoConversions(w.state.Tree, git.Tree(staged))
+	if err == nil && tree != git.Tree(staged) {
+		err = w.git().Do("read-tree", "--reset", string(tree)) // for the next hook to see
+	}
+	return tree, err
 }

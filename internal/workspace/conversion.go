@@ -1,8 +1,6 @@
 package workspace
 
 import (
-	"crypto/sha1"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"os"
@@ -12,27 +10,16 @@ import (
 	"dojo/internal/git"
 )
 
-// undoConversions takes out of the index, which holds tree, the changes to files whose bytes are still those of since.
-// git finds such a file changed whenever it reads it, if it was committed before its line-end or LFS attributes were.
-func (w *Worktree) undoConversions(index git.Command, since, tree git.Tree) (git.Tree, error) {
-	deltas, err := w.Git.Diff(since, tree)
-	if err != nil || changesAttributes(deltas) {
+// undoConversions takes out of the tree the changes to files whose bytes are still those of since. git finds such a
+// file changed whenever it reads it, if it was committed before its line-end or LFS attributes were.
+func (w *Worktree) undoConversions(since, tree git.Tree) (git.Tree, error) {
+	back, err := w.Git.Diff(tree, since)
+	if err != nil || changesAttributes(back) {
 		return tree, err
 	}
-	var records []string
-	for _, d := range deltas {
-		if d.Old.IsFile() && d.Old.Mode == d.New.Mode && w.holdsBlob(d.Path, d.Old.ID) {
-			records = append(records, d.Old.IndexInfo(d.Path, d.Old.ID))
-		}
-	}
-	if len(records) == 0 {
-		return tree, nil
-	}
-	if err := index.Records(records).Do("update-index", "-z", "--index-info"); err != nil {
-		return "", err
-	}
-	id, err := index.Run("write-tree")
-	return git.Tree(id), err
+	return w.Git.Graft(tree, slices.DeleteFunc(back, func(d git.Delta) bool {
+		return !d.New.IsFile() || d.Old.Mode != d.New.Mode || !w.holdsBlob(d.Path, d.New.ID)
+	}))
 }
 
 func changesAttributes(deltas []git.Delta) bool {
@@ -50,10 +37,7 @@ func (w *Worktree) holdsBlob(name string, blob git.Blob) bool {
 	if err != nil {
 		return false
 	}
-	sum := sha256.New()
-	if len(blob) == 2*sha1.Size {
-		sum = sha1.New()
-	}
+	sum := blob.Hasher()
 	fmt.Fprintf(sum, "blob %d\x00", info.Size())
 	_, err = io.Copy(sum, file)
 	return err == nil && fmt.Sprintf("%x", sum.Sum(nil)) == string(blob)

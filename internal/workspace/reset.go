@@ -107,7 +107,7 @@ func (w *Worktree) erase(name string) error {
 
 // checkOut brings the tracked files to the tree. touched lists the paths that no longer match the inventory.
 func (w *Worktree) checkOut(tree git.Tree, touched []string) error {
-	trees := []string{string(tree)}
+	deletes := false
 	if w.state.Tree == "" {
 		touched = nil
 	} else {
@@ -115,11 +115,8 @@ func (w *Worktree) checkOut(tree git.Tree, touched []string) error {
 		if err != nil {
 			return err
 		}
-		// Given the old tree too, git looks only at the files that differ between the two.
-		if w.covers(deltas, touched) && !changesAttributes(deltas) && len(w.state.Submodules) == 0 {
-			trees = []string{string(w.state.Tree), string(tree)}
-		}
 		touched = append(touched, git.Paths(deltas)...)
+		deletes = slices.ContainsFunc(deltas, func(d git.Delta) bool { return d.New.Mode == "" })
 		// git does not write a file again just because its attributes changed.
 		if changesAttributes(deltas) {
 			if err := w.drop(func(f inventory.File) bool { return f.Tag == tracked && !f.Folder }); err != nil {
@@ -132,11 +129,17 @@ func (w *Worktree) checkOut(tree git.Tree, touched []string) error {
 		return err
 	}
 	_ = os.Remove(w.own("index.lock")) // only a killed dojo leaves it
-	read := w.git().Index(w.own("index"))
+	index := w.git().Index(w.own("index"))
 	if w.Git.Config.Get("checkout.workers") == "" {
-		read = read.With("checkout.workers=0")
+		index = index.With("checkout.workers=0")
 	}
-	if err := read.Do(append([]string{"read-tree", "--reset", "-u"}, trees...)...); err != nil {
+	var err error
+	if touched != nil && len(touched) <= fewPaths && !deletes && len(w.state.Submodules) == 0 {
+		err = w.Git.Restore(index, tree, touched)
+	} else {
+		err = index.Do("read-tree", "--reset", "-u", string(tree))
+	}
+	if err != nil {
 		return err
 	}
 	w.state.Tree = tree
@@ -156,16 +159,8 @@ func (w *Worktree) checkOut(tree git.Tree, touched []string) error {
 	return err
 }
 
-// covers reports whether every touched file of the old tree is one that the deltas replace anyway.
-func (w *Worktree) covers(deltas []git.Delta, touched []string) bool {
-	replaced := git.Paths(deltas)
-	slices.Sort(replaced)
-	return len(deltas) > 0 && !slices.ContainsFunc(touched, func(name string) bool {
-		_, known := w.files.Find(name)
-		_, found := slices.BinarySearch(replaced, name)
-		return known && !found
-	})
-}
+// fewPaths is how many paths git is told by name. It compares each with every file, so more are no shortcut.
+const fewPaths = 50
 
 // drop removes the recorded files and folders that match. The caller brings the inventory up to date.
 func (w *Worktree) drop(match func(inventory.File) bool) error {

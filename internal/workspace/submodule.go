@@ -85,13 +85,11 @@ func (w *Worktree) tellOnce(text string) {
 }
 
 func gitlinks(index git.Command) (map[string]git.Commit, error) {
-	records, err := index.List("ls-files", "-z", "--stage")
+	staged, err := index.Staged()
 	links := map[string]git.Commit{}
-	for _, record := range records {
-		if rest, ok := strings.CutPrefix(record, string(git.Submodule)+" "); ok {
-			id, _, _ := strings.Cut(rest, " ")
-			_, name, _ := strings.Cut(rest, "\t")
-			links[name] = git.Commit(id)
+	for _, d := range staged {
+		if d.New.Mode == git.Submodule {
+			links[d.Path] = git.Commit(d.New.ID)
 		}
 	}
 	return links, err
