@@ -129,6 +129,8 @@ func (w *Worktree) checkOut(tree git.Tree, touched []string) error {
 		return err
 	}
 	_ = os.Remove(w.own("index.lock")) // only a killed dojo leaves it
+	// git would read again every file from the same second as the index, though the inventory vouches for them.
+	_ = os.Chtimes(w.own("index"), time.Time{}, time.Now())
 	index := w.git().Index(w.own("index"))
 	if w.Git.Config.Get("checkout.workers") == "" {
 		index = index.With("checkout.workers=0")
