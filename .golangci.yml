@@ -95,7 +95,7 @@ linters:
         values:
           files:
             - "!$test"
-            - "**/internal/{git,proc,lock,frontmatter,redact,textfile,inventory}/**"
+            - "**/internal/{git,proc,lock,frontmatter,redact,textfile,inventory,parallel}/**"
           deny:
             - {pkg: dojo/internal/config$, desc: a base package knows no values}
             - {pkg: dojo/internal/task$, desc: a base package knows no values}

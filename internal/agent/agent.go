@@ -2,12 +2,18 @@
 package agent
 
 import (
+	"os"
+
 	"dojo/internal/proc"
 	"dojo/internal/task"
 )
 
-// InsideVariable is set for every agent, so that a command meant for a person can refuse to run inside one.
-const InsideVariable = "DOJO_AGENT"
+// insideVariable is set for every agent.
+const insideVariable = "DOJO_AGENT"
+
+// Inside reports whether an agent, or a check or hook of its work, started this process. A command that is meant for
+// a person refuses to run then.
+func Inside() bool { return os.Getenv(insideVariable) != "" || proc.Marked() }
 
 // Request is one turn of an agent.
 type Request struct {

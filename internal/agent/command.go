@@ -11,6 +11,7 @@ import (
 
 	"dojo/internal/agent/provider"
 	"dojo/internal/config"
+	"dojo/internal/proc"
 	"dojo/internal/task"
 )
 
@@ -104,6 +105,6 @@ func (m *member) invocation(g provider.Grant) provider.Invocation {
 		call, _ := agentCall(m.script, m.adapter.Program) // the shell will say what is wrong with it
 		grants = m.adapter.Extend(g, call.words)
 	}
-	grants.Args = []string{"sh", "-c", strings.ReplaceAll(m.script, extraDirs, provider.Shell(grants.Args...))}
+	grants.Args = []string{"sh", "-c", strings.ReplaceAll(m.script, extraDirs, proc.Shell(grants.Args...))}
 	return grants
 }

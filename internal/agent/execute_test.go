@@ -12,6 +12,7 @@ import (
 
 	"dojo/internal/agent"
 	"dojo/internal/config"
+	"dojo/internal/proc"
 	"dojo/internal/task"
 )
 
@@ -212,4 +213,22 @@ func TestStepsStopAtTheFirstFailure(t *testing.T) {
 	s.request.Task.Steps = []task.Step{{ID: "slow", Script: "sleep 60", Timeout: 20 * time.Millisecond}}
 	_, err = agent.RunSteps(t.Context(), s.request)
 	has(t, fmt.Sprint(err), "step slow timed out")
+}
+
+func TestAKilledLaunchsTemporaryFolderIsClearedUp(t *testing.T) {
+	if !proc.CanConfine() {
+		t.Skip("only a confined command has such a folder")
+	}
+	s := newSite(t)
+	s.request.Mark = proc.NewMark()
+	s.add("a", `echo "$TMPDIR" >temp`).Confine = new(true)
+	s.succeed(agent.Choice{})
+	temp := strings.TrimSpace(s.read("project/temp"))
+	if err := os.Mkdir(temp, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	agent.ClearUp(s.request.Mark)
+	if _, err := os.Stat(temp); err == nil {
+		t.Errorf("%s is still there", temp)
+	}
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"dojo/internal/agent/provider"
 	"dojo/internal/config"
+	"dojo/internal/proc"
 	"dojo/internal/redact"
 	"dojo/internal/task"
 )
@@ -61,7 +61,7 @@ func openClaims(claims []task.Validation, checks []task.Check, mode task.Mode) [
 func runnerRuns(command string, checks []task.Check) bool {
 	isCheck := func(part string) bool {
 		return slices.ContainsFunc(checks, func(c task.Check) bool {
-			return slices.ContainsFunc([]string{c.ID, c.Label(), c.Command(), provider.Shell(c.Argv...)}, func(spelling string) bool {
+			return slices.ContainsFunc([]string{c.ID, c.Label(), c.Command(), proc.Shell(c.Argv...)}, func(spelling string) bool {
 				return plain(spelling) == plain(strings.TrimPrefix(strings.TrimSpace(part), string(c.Repo)+":"))
 			})
 		})

@@ -2,8 +2,11 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,10 +49,10 @@ func (m *member) run(ctx context.Context, r Request, l launch) (outcome, error) 
 	defer place.Release()
 
 	g := m.grant(ctx, r, l)
-	cmd := proc.Cmd{Env: append(slices.Clone(r.Env), InsideVariable+"="+m.Nickname)}
+	cmd := proc.Cmd{Env: append(slices.Clone(r.Env), insideVariable+"="+m.Nickname)}
 	if m.builtIn() || g.Confinement != provider.Unconfined {
 		// The shared temporary folder may hold a checkout, and the scratch folder's path is too long for sockets.
-		if g.Temp, err = os.MkdirTemp("", "dojo-"); err != nil {
+		if g.Temp, err = os.MkdirTemp("", tempPrefix(r.Mark)); err != nil {
 			return outcome{}, err
 		}
 		defer os.RemoveAll(g.Temp)
@@ -85,7 +88,7 @@ func (m *member) grant(ctx context.Context, r Request, l launch) provider.Grant 
 		}
 	}
 	for _, check := range r.Checks {
-		if command := provider.Shell(check.Argv...); !slices.Contains(g.Commands, command) {
+		if command := proc.Shell(check.Argv...); !slices.Contains(g.Commands, command) {
 			g.Commands = append(g.Commands, command)
 		}
 	}
@@ -149,4 +152,15 @@ func (r Request) describe(call string) string {
 		call = strings.ReplaceAll(call, worktree.Dir+"/", task.Qualify(worktree.Repo, ""))
 	}
 	return redact.Line(call, 160)
+}
+
+func tempPrefix(mark proc.Mark) string { return fmt.Sprintf("dojo-%.6s-", mark) }
+
+// ClearUp ends whatever a killed dojo left running with the mark, and removes its agents' temporary folders.
+func ClearUp(mark proc.Mark) {
+	mark.Kill()
+	left, _ := fs.Glob(os.DirFS(os.TempDir()), tempPrefix(mark)+"*")
+	for _, name := range left {
+		_ = os.RemoveAll(filepath.Join(os.TempDir(), name)) // it only takes up room
+	}
 }

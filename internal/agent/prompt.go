@@ -10,8 +10,8 @@ import (
 	"strings"
 	"text/template"
 
-	"dojo/internal/agent/provider"
 	"dojo/internal/config"
+	"dojo/internal/proc"
 	"dojo/internal/redact"
 	"dojo/internal/task"
 )
@@ -126,7 +126,7 @@ func (r Request) save(name, text string) (string, error) {
 
 func render[Data any](name string, data Data) (string, error) {
 	page, err := template.New(name).Funcs(template.FuncMap{
-		"fence": fence, "shell": provider.Shell, "trim": strings.TrimSpace,
+		"fence": fence, "shell": proc.Shell, "trim": strings.TrimSpace,
 		"json": func(value any) (string, error) {
 			text, err := json.MarshalIndent(value, "", " ")
 			return string(text), err
@@ -142,9 +142,6 @@ func render[Data any](name string, data Data) (string, error) {
 
 // fence quotes text in a code block that the text cannot close.
 func fence(text string) string {
-	mark := "```"
-	for strings.Contains(text, mark) {
-		mark += mark
-	}
+	mark := redact.Fence(text, "```")
 	return mark + "\n" + strings.TrimRight(text, "\n") + "\n" + mark
 }

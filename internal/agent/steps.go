@@ -30,7 +30,7 @@ func RunSteps(ctx context.Context, r Request) (w task.Work, err error) {
 		both := io.MultiWriter(log, tail)
 		exit, err := proc.Supervise(ctx, proc.Cmd{
 			Argv: []string{"sh", "-c", step.Script}, Dir: r.dir(), Stdout: both, Stderr: both, Mark: r.Mark, Timeout: step.Timeout,
-			Env: slices.Concat(r.Env, step.Env, []string{InsideVariable + "=" + stepRunner}),
+			Env: slices.Concat(r.Env, step.Env, []string{insideVariable + "=" + stepRunner}),
 		})
 		output := excerpt(tail.String())
 		w.Launches, w.ExitCode, w.Message = w.Launches+1, nil, prose(ending(output, maxMessage), maxMessage)

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"dojo/internal/config"
+	"dojo/internal/progress"
 	"dojo/internal/task"
 )
 
@@ -114,11 +114,11 @@ func (a *app) printSettings(report configReport) error {
 		}
 		return strings.Join(names, ", ")
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "REPOSITORY\tPATH\tLANDS BY\tCHECKS")
+	var table progress.Table
+	table.Row("REPOSITORY", "PATH", "LANDS BY", "CHECKS")
 	for _, repo := range report.Repos {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", repo.Name, repo.Path, repo.Strategy, listed(repo.Checks))
+		table.Row(string(repo.Name), repo.Path, string(repo.Strategy), listed(repo.Checks))
 	}
-	fmt.Fprintf(table, "\nAgents: %s\n", listed(report.Agents))
-	return table.Flush()
+	_, err := fmt.Fprintf(a.stdout, "%s\nAgents: %s\n", table.String(), listed(report.Agents))
+	return err
 }

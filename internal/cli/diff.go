@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"golang.org/x/term"
 
 	"dojo/internal/git"
-	"dojo/internal/lock"
 	"dojo/internal/proc"
 	"dojo/internal/progress"
 	"dojo/internal/run"
@@ -31,17 +29,14 @@ func (a *app) execDiff() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			held, err := runner.Inspect(cmd.Context(), picked)
-			if errors.Is(err, lock.ErrBusy) {
-				held.Run, err = runner.Latest(picked) // a live run shows its last snapshot
-			}
+			current, err := runner.Current(cmd.Context(), picked)
 			if err != nil {
 				return err
 			}
 			if *stat || a.json {
-				return a.printStat(runner.Spans(held.Run))
+				return a.printStat(runner.Spans(current))
 			}
-			return a.printDiff(a.stdout, runner.Spans(held.Run), !*noPager)
+			return a.printDiff(a.stdout, runner.Spans(current), !*noPager)
 		})
 	}
 	return cmd

@@ -1,13 +1,12 @@
 package cli
 
 import (
-	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"dojo/internal/doctor"
+	"dojo/internal/progress"
 	"dojo/internal/redact"
 )
 
@@ -41,12 +40,13 @@ func (a *app) printFindings(report doctor.Report) error {
 	if a.json {
 		return a.printJSON(report)
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	var table progress.Table
 	for _, f := range report.Findings {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", f.Status, strings.TrimSpace(string(f.Area)+" "+f.Name), redact.Line(f.Detail, 1000))
+		table.Row(string(f.Status), strings.TrimSpace(string(f.Area)+" "+f.Name), redact.Line(f.Detail, 1000))
 		if f.Fix != "" {
-			fmt.Fprintf(table, "\t\tfix: %s\n", f.Fix)
+			table.Row("", "", "fix: "+f.Fix)
 		}
 	}
-	return table.Flush()
+	_, err := table.WriteTo(a.stdout)
+	return err
 }

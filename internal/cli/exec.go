@@ -87,7 +87,7 @@ func (a *app) execRun() *cobra.Command {
 			return err
 		}
 		f.KeepGoing = f.KeepGoing || s.auto && !cmd.Flags().Changed("on-failure")
-		s.filter.Broken = func(err error) { a.warnOfItems(err) }
+		s.filter.Broken = func(err error) { a.warn(err) }
 		return a.runBatch(p, f.Options, func(runner *run.Runner) ([]run.Result, error) { return s.run(cmd.Context(), runner, f.Options) })
 	}
 	return cmd

@@ -1,19 +1,15 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
-	"mvdan.cc/sh/v3/syntax"
 
 	"dojo/internal/config"
+	"dojo/internal/proc"
 	"dojo/internal/scaffold"
 )
 
@@ -56,7 +52,7 @@ On a terminal it asks before each choice. With --yes, or without a terminal, it 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options.Products, options.Project = args, a.project
 		options.Checks, options.AllowManifests, options.Commit = answered("checks"), answered("allow-manifests"), answered("commit")
-		if in, ok := a.stdin.(*os.File); ok && !yes && !a.json && term.IsTerminal(int(in.Fd())) {
+		if !yes && !a.json && a.attended() {
 			options.Ask = a.interview(cmd.Context())
 		}
 		result, err := scaffold.Init(options)
@@ -74,23 +70,13 @@ On a terminal it asks before each choice. With --yes, or without a terminal, it 
 
 // interview asks on the terminal. Enter takes the proposal, and a choice's first letters are enough.
 func (a *app) interview(ctx context.Context) func(scaffold.Question) (string, error) {
-	input := bufio.NewScanner(a.stdin)
 	return func(question scaffold.Question) (string, error) {
 		fmt.Fprintln(a.stderr, question.Text)
 		for {
-			fmt.Fprintf(a.stderr, "  %s [%s]: ", strings.Join(question.Choices, ", "), question.Choices[0])
-			// A read cannot be cancelled, and Ctrl-C must not wait for Enter.
-			scanned := make(chan bool, 1)
-			go func() { scanned <- input.Scan() }()
-			select {
-			case <-ctx.Done():
-				return "", ctx.Err()
-			case ok := <-scanned:
-				if !ok {
-					return "", errors.New("no answer, so nothing was changed; --yes takes the proposals")
-				}
+			answer, err := a.ask(ctx, fmt.Sprintf("  %s [%s]: ", strings.Join(question.Choices, ", "), question.Choices[0]))
+			if err != nil {
+				return "", err
 			}
-			answer := strings.ToLower(strings.TrimSpace(input.Text()))
 			meant := slices.DeleteFunc(slices.Clone(question.Choices), func(choice string) bool { return !strings.HasPrefix(choice, answer) })
 			if answer == "" || len(meant) == 1 {
 				return meant[0], nil
@@ -151,6 +137,5 @@ func wayTo(root string) string {
 	if found, err := config.Load(config.Options{}); err == nil && found.Root == root {
 		return ""
 	}
-	quoted, _ := syntax.Quote(root, syntax.LangPOSIX)
-	return "cd " + quoted + " && "
+	return proc.Shell("cd", root) + " && "
 }

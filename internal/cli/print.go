@@ -1,11 +1,24 @@
 package cli
 
-import "encoding/json"
+import (
+	"fmt"
+
+	"dojo/internal/redact"
+	"dojo/internal/textfile"
+)
 
 // printJSON writes a command's whole result for --json.
 func (a *app) printJSON(result any) error {
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(result)
+	text, err := textfile.IndentedJSON(result)
+	if err == nil {
+		_, err = a.stdout.Write(text)
+	}
+	return err
+}
+
+// warn names what a command had to leave out or could not finish, and goes on.
+func (a *app) warn(problems ...error) {
+	for _, problem := range problems {
+		fmt.Fprintf(a.stderr, "dojo: warning: %s\n", redact.Printable(problem.Error()))
+	}
 }

@@ -5,12 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"dojo/internal/journal"
 	"dojo/internal/progress"
@@ -38,7 +36,7 @@ It is safe to repeat, and never forces a push. On a terminal it shows what it wi
 		var report publish.Report
 		err := a.withProject(func(runner *run.Runner) error {
 			picked, err := pickToPublish(runner.Store(), id.typed)
-			if in, ok := a.stdin.(*os.File); err == nil && ok && !*yes && !o.DryRun && term.IsTerminal(int(in.Fd())) {
+			if err == nil && !*yes && !o.DryRun && a.attended() {
 				err = a.confirmPublish(cmd.Context(), runner, picked)
 			}
 			if err == nil {

@@ -89,7 +89,7 @@ func (a *app) writeItem(cmd *cobra.Command, w itemWrite, change func(*config.Pro
 	report := itemReport{Result: result, ID: result.Item.ID, DryRun: w.dryRun}
 	if !w.dryRun && len(result.Files) > 0 {
 		if stale := register.RefreshViews(cmd.Context(), p); stale != nil {
-			a.warnOfItems(stale)
+			a.warn(stale)
 		}
 		if w.commit || w.message != "" {
 			subject := fmt.Sprintf("docs(register %s): %s", report.ID, cmd.Name())
@@ -138,10 +138,4 @@ func (r itemReport) text(isNew bool) string {
 		lines = append(lines, "committed as "+r.Commit.Short())
 	}
 	return strings.Join(lines, "\n  ") + "\n"
-}
-
-func (a *app) warnOfItems(problems ...error) {
-	for _, err := range problems {
-		fmt.Fprintf(a.stderr, "dojo: %s\n", redact.Printable(err.Error()))
-	}
 }

@@ -40,7 +40,7 @@ func (a *app) registerList() *cobra.Command {
 			return err
 		}
 		// These come last, where a long list does not push them out of sight.
-		defer a.warnOfItems(broken...)
+		defer a.warn(broken...)
 		switch {
 		case a.json:
 			return a.printItemsJSON(items, broken)
@@ -118,7 +118,7 @@ func (a *app) registerShow() *cobra.Command {
 		}
 		events, err := register.History(p, it.Item)
 		if err != nil {
-			defer a.warnOfItems(err)
+			defer a.warn(err)
 		}
 		if a.json {
 			return a.printJSON(struct {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dojo/internal/journal"
+	"dojo/internal/proc"
 	"dojo/internal/progress"
 	"dojo/internal/redact"
 	"dojo/internal/run"
@@ -160,7 +161,7 @@ func (a *app) printKept(id string, kept []run.Kept) error {
 		fmt.Fprintln(a.stdout, "Its work is kept. To get it back:")
 	}
 	for _, k := range kept {
-		fmt.Fprintf(a.stdout, "  git -C %s cherry-pick --no-commit %s\n", shellWord(k.Path), k.Ref)
+		fmt.Fprintf(a.stdout, "  git -C %s cherry-pick --no-commit %s\n", proc.Shell(k.Path), k.Ref)
 	}
 	return nil
 }

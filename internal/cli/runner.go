@@ -1,15 +1,9 @@
 package cli
 
 import (
-	"bufio"
-	"context"
-	"fmt"
-	"strings"
-
 	"dojo/internal/config"
 	"dojo/internal/progress"
 	"dojo/internal/run"
-	"dojo/internal/task"
 )
 
 // withRunner opens the project's repositories for work, and shows its progress on standard error until it returns.
@@ -32,28 +26,4 @@ func (a *app) withProject(work func(*run.Runner) error) error {
 		return err
 	}
 	return a.withRunner(p, work)
-}
-
-// confirm asks a question that --yes would have answered.
-func (a *app) confirm(ctx context.Context, question string) error {
-	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
-	if a.answers == nil {
-		a.answers = bufio.NewScanner(a.stdin)
-	}
-	answered := make(chan bool, 1)
-	go func() { answered <- a.answers.Scan() }()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case ok := <-answered:
-		if !ok {
-			fmt.Fprintln(a.stderr)
-			return task.BadInput("nobody answered, so nothing was changed; pass --yes to go ahead without being asked")
-		}
-	}
-	if answer := strings.ToLower(strings.TrimSpace(a.answers.Text())); answer != "y" && answer != "yes" {
-		fmt.Fprintln(a.stderr, "Nothing was changed.")
-		return exitCode(exitFailed)
-	}
-	return nil
 }

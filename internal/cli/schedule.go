@@ -6,11 +6,11 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"dojo/internal/config"
+	"dojo/internal/progress"
 	"dojo/internal/redact"
 	"dojo/internal/schedule"
 	"dojo/internal/task"
@@ -103,7 +103,7 @@ func (a *app) printScheduleTasks(p *config.Project, state, by string) error {
 	if err != nil {
 		return err
 	}
-	a.warnAbout(plan.Warnings)
+	a.warn(plan.Warnings...)
 	rows := plan.Rows(wanted, by)
 	if a.json {
 		return a.printJSON(map[string][]schedule.Row{"tasks": rows})
@@ -112,15 +112,16 @@ func (a *app) printScheduleTasks(p *config.Project, state, by string) error {
 		fmt.Fprintf(a.stdout, "No schedule task is %s.\n", wanted)
 		return nil
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "TASK\tSTATE\tFOR\tBY\tNAME")
+	var table progress.Table
+	table.Row("TASK", "STATE", "FOR", "BY", "NAME")
 	for _, row := range rows {
 		name := row.Name
 		if wanted == schedule.Blocked {
 			name += ": " + row.Message
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", row.ID, row.State, row.Execution,
+		table.Row(row.ID, string(row.State), row.Execution,
 			cmp.Or(redact.Line(row.By, 40), "-"), redact.Line(name, 300))
 	}
-	return table.Flush()
+	_, err = table.WriteTo(a.stdout)
+	return err
 }

@@ -7,13 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"dojo/internal/config"
 	"dojo/internal/docindex"
 	"dojo/internal/job"
+	"dojo/internal/progress"
 	"dojo/internal/redact"
 	"dojo/internal/task"
 )
@@ -22,13 +22,6 @@ func (a *app) sourceCommands() []*cobra.Command {
 	return []*cobra.Command{
 		group("index", "Find documents by id", a.indexBuildCommand(), a.indexLookupCommand()),
 		group("job", "List and check repeatable jobs", a.jobListCommand(), a.jobValidateCommand()),
-	}
-}
-
-// warnAbout names the files that a listing had to leave out.
-func (a *app) warnAbout(problems []error) {
-	for _, problem := range problems {
-		fmt.Fprintf(a.stderr, "dojo: warning: %s\n", redact.Printable(problem.Error()))
 	}
 }
 
@@ -56,7 +49,7 @@ func (a *app) indexBuildCommand() *cobra.Command {
 				return task.BadInput("--root: %w; name a folder of the project", cmp.Or(err, missing))
 			}
 			index, err := docindex.Build(p.Root, relative)
-			a.warnAbout(index.Skipped)
+			a.warn(index.Skipped...)
 			if err != nil {
 				return &task.InputError{Err: err}
 			}
@@ -129,7 +122,7 @@ func (a *app) jobListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.warnAbout(problems)
+			a.warn(problems...)
 			if a.json {
 				return a.printJSON(map[string][]job.Summary{"jobs": jobs})
 			}
@@ -137,12 +130,13 @@ func (a *app) jobListCommand() *cobra.Command {
 				fmt.Fprintln(a.stdout, "No jobs. A job is a file job-<name>.yaml in the project's jobs_path.")
 				return nil
 			}
-			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-			fmt.Fprintln(table, "JOB\tMODE\tINPUTS\tNAME")
+			var table progress.Table
+			table.Row("JOB", "MODE", "INPUTS", "NAME")
 			for _, j := range jobs {
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", j.ID, j.Mode, cmp.Or(strings.Join(j.Inputs, ","), "-"), redact.Line(j.Name, 200))
+				table.Row(j.ID, string(j.Mode), cmp.Or(strings.Join(j.Inputs, ","), "-"), redact.Line(j.Name, 200))
 			}
-			return table.Flush()
+			_, err = table.WriteTo(a.stdout)
+			return err
 		},
 	}
 }

@@ -40,7 +40,7 @@ func (a *app) statusCommands() []*cobra.Command {
 		}
 		runs, err := run.Statuses(p, store)
 		if err != nil {
-			a.warnAbout([]error{err})
+			a.warn(err)
 		}
 		if a.json {
 			return a.printRuns(runs...)

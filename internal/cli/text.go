@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // visible spells out the characters that would move the cursor or reorder text.
@@ -25,14 +23,6 @@ func visible(text string) string {
 		}
 	}
 	return spelled.String()
-}
-
-func shellWord(text string) string {
-	quoted, err := syntax.Quote(text, syntax.LangBash)
-	if err != nil {
-		return strconv.Quote(text)
-	}
-	return quoted
 }
 
 // lineWriter passes each line through a function. A line without end is cut into pieces, to bound the memory.

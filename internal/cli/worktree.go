@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"dojo/internal/journal"
-	"dojo/internal/lock"
 	"dojo/internal/progress"
 	"dojo/internal/run"
 	"dojo/internal/task"
@@ -76,14 +75,11 @@ func (a *app) worktreeStatus() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			held, err := runner.Inspect(cmd.Context(), picked)
-			if errors.Is(err, lock.ErrBusy) {
-				held.Run, err = runner.Latest(picked)
-			}
+			current, err := runner.Current(cmd.Context(), picked)
 			if err != nil {
 				return err
 			}
-			return a.printPlaces(held.Run)
+			return a.printPlaces(current)
 		})
 	}
 	return cmd

@@ -40,7 +40,7 @@ type Member struct {
 	Proficiency           string
 	// Priority is 999 where the file has none.
 	Priority        int
-	Model, Effort   string
+	Model           string
 	Mode, StageRole string
 	Command         string
 	// Confine is what `confine` in dojo.yaml says for this member, or nil where it says nothing.
@@ -76,9 +76,9 @@ type Limits struct {
 	// Cooldown is keyed by the kind of limit, such as rate_limit or session_limit.
 	Cooldown map[string]time.Duration
 	Pinned   PinnedPolicy
-	// OnCritical is try_next, block or empty; OnNonCritical is skip or empty.
-	OnCritical, OnNonCritical string
-	Retry                     Retry
+	// OnCritical is try_next, block or empty.
+	OnCritical string
+	Retry      Retry
 }
 
 // PinnedPolicy applies to an agent that was asked for by name.

@@ -63,10 +63,8 @@ type policyFormat struct {
 		MaxWait float64 `key:"max_wait_seconds"`
 		fallbackFormat
 	} `key:"pinned" doc:"For an agent that was asked for by name."`
-	OnNonCritical struct {
-		Action string `key:"action" enum:"skip"`
-	} `key:"on_non_critical"`
-	OnCritical struct {
+	OnNonCritical shape.Ignored `key:"on_non_critical" doc:"Has no effect: on_critical applies to every task."`
+	OnCritical    struct {
 		Action string `key:"action" enum:"try_next block"`
 		Retry  struct {
 			MaxAttempts int     `key:"max_attempts"`
@@ -97,7 +95,6 @@ type memberFormat struct {
 	Proficiency  string        `key:"proficiency" enum:"low normal high expert"`
 	Priority     int           `key:"priority" min:"1" doc:"The lowest is chosen first."`
 	Model        shape.Text    `key:"model"`
-	Effort       shape.Text    `key:"effort" doc:"The reasoning effort, where the provider has one."`
 	Mode         string        `key:"mode" enum:"edit review report"`
 	StageRole    string        `key:"stage_role" enum:"executor reporter"`
 	Command      shape.Text    `key:"command" doc:"A shell command, which gets the prompt on standard input."`

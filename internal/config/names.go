@@ -5,11 +5,13 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"dojo/internal/git"
 )
 
 // CheckProjectID refuses an id that would not be safe in the name of a folder or a branch.
 func CheckProjectID(id string) error {
-	if !isWord(id) || !isBranch(id) {
+	if !isWord(id) || !git.Branch(id).Valid() {
 		return fmt.Errorf("%q cannot be a project id, which is part of folder and branch names; "+
 			"use up to 64 letters, digits, '-', '_' and '.', starting with a letter or digit", id)
 	}
@@ -40,16 +42,4 @@ func isWord(name string) bool {
 		}
 	}
 	return name != "" && len(name) <= 64
-}
-
-// isBranch applies the rules of `git check-ref-format --branch`, without the cost of starting git.
-func isBranch(name string) bool {
-	for part := range strings.SplitSeq(name, "/") {
-		if part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock") {
-			return false
-		}
-	}
-	return name[0] != '-' && name != "HEAD" && name != "@" && !strings.HasSuffix(name, ".") &&
-		!strings.Contains(name, "..") && !strings.Contains(name, "@{") &&
-		!strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\x7f~^:?*[\\", r) })
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"dojo/internal/config/shape"
+	"dojo/internal/git"
 )
 
 // declarations is what the configuration and the local override file say about repositories.
@@ -109,7 +110,7 @@ func (l *loader) product(file *shape.File, key, project, base string, entry repo
 	file.Check(key+".branch_template", repo.Branch.checkBranch())
 	file.Check(key+".commit_subject_template", repo.Subject.checkSubject())
 	file.Check(key+".merge_message_template", repo.MergeMessage.checkMessage())
-	if branch := entry.IntegrationBranch; branch != "" && !isBranch(branch) {
+	if branch := entry.IntegrationBranch; branch != "" && !git.Branch(branch).Valid() {
 		file.Problem(key+".integration_branch", "%q is not a valid branch name", branch)
 	}
 	if repo.Path == l.home() {

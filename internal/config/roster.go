@@ -84,8 +84,8 @@ func (l *loader) member(file *shape.File, key string, entry memberFormat) Member
 		Agent: entry.Type == "agent", Disabled: entry.Disabled,
 		Roles: shape.Strings(entry.Roles), Capabilities: shape.Strings(entry.Capabilities),
 		Provider: entry.Provider, Proficiency: entry.Proficiency, Priority: cmp.Or(entry.Priority, 999),
-		Model: string(entry.Model), Effort: string(entry.Effort),
-		Mode: entry.Mode, StageRole: entry.StageRole, Command: string(entry.Command),
+		Model: string(entry.Model),
+		Mode:  entry.Mode, StageRole: entry.StageRole, Command: string(entry.Command),
 	}
 	if !member.Agent {
 		return member
@@ -139,7 +139,7 @@ func limits(own, global limitsFormat) Limits {
 	}
 	pinned, retry := policy.Pinned, policy.OnCritical.Retry
 	result.Pinned = PinnedPolicy{pinned.Action, seconds(pinned.MaxWait), pinned.FallbackExecutor, pinned.FallbackReporter}
-	result.OnCritical, result.OnNonCritical = policy.OnCritical.Action, policy.OnNonCritical.Action
+	result.OnCritical = policy.OnCritical.Action
 	result.Retry = Retry{retry.MaxAttempts, seconds(retry.InitialWait), seconds(retry.MaxWait), retry.Multiplier}
 	return result
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"dojo/internal/config/shape"
+	"dojo/internal/git"
 )
 
 // Template is a branch name or commit message with variables in braces.
@@ -39,7 +40,7 @@ func (t Template) checkBranch() error {
 	if !strings.Contains(string(t), "{id}") && !strings.Contains(string(t), "{topic}") {
 		return fmt.Errorf("%q would give every item the same branch; add {id} or {topic}", t)
 	}
-	if !isBranch(t.Expand(Variables{Project: "a", ID: "a", Topic: "a", Type: "a", Scope: "a", Title: "a"})) {
+	if !git.Branch(t.Expand(Variables{Project: "a", ID: "a", Topic: "a", Type: "a", Scope: "a", Title: "a"})).Valid() {
 		return fmt.Errorf("%q does not give a valid branch name; see `git help check-ref-format`", t)
 	}
 	return nil

@@ -36,7 +36,7 @@ func FuzzBranchNamesAreGits(f *testing.F) {
 		if strings.HasPrefix(name, "-") || name == "HEAD" || name == "@" {
 			t.Skip("a valid ref, but not as a branch")
 		}
-		if want := git.In("").Do("check-ref-format", "refs/heads/"+name) == nil; isBranch(name) != want {
+		if want := git.In("").Do("check-ref-format", "refs/heads/"+name) == nil; git.Branch(name).Valid() != want {
 			t.Errorf("%q: git says %v", name, want)
 		}
 	})

@@ -80,20 +80,17 @@ func (x Index) Place(id, locale string) (string, bool) {
 
 // Save writes the index, unless the file already holds it.
 func (x Index) Save(file string) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(x); err != nil {
+	text, err := textfile.IndentedJSON(x)
+	if err != nil {
 		return err
 	}
-	if old, err := os.ReadFile(file); err == nil && bytes.Equal(old, text.Bytes()) {
+	if old, err := os.ReadFile(file); err == nil && bytes.Equal(old, text) {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	return renameio.WriteFile(file, text.Bytes(), 0o666, renameio.WithTempDir(filepath.Dir(file)))
+	return renameio.WriteFile(file, text, 0o666, renameio.WithTempDir(filepath.Dir(file)))
 }
 
 // Read loads a saved index.

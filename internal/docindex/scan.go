@@ -5,19 +5,18 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"go.yaml.in/yaml/v3"
 
 	"dojo/internal/frontmatter"
+	"dojo/internal/parallel"
 	"dojo/internal/textfile"
 )
 
@@ -53,16 +52,11 @@ func readSettings(root string) (settings, error) {
 func scan(root, folder string, s settings) (map[string][]claim, []error) {
 	files := documents(root, folder)
 	claims, errs := make([][]claim, len(files)), make([]error, len(files))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(files)); i = next.Add(1) - 1 {
-				claims[i], errs[i] = s.claimsIn(root, files[i])
-			}
-		})
-	}
-	workers.Wait()
+	parallel.Share(len(files), func(share iter.Seq[int]) {
+		for i := range share {
+			claims[i], errs[i] = s.claimsIn(root, files[i])
+		}
+	})
 
 	found := make(map[string][]claim, len(files))
 	for i, file := range files {

@@ -57,11 +57,6 @@ func (r *Repo) Amend(git Command, index string, tree Tree, paths []string) (Tree
 	return r.Graft(tree, append(staged, gone...))
 }
 
-// ForStoring has git store files whatever their line ends, and large ones without holding them in memory.
-func (c Command) ForStoring() Command {
-	return c.With("core.safecrlf=false", "core.bigFileThreshold=16m")
-}
-
 // Staged lists the index in order, each entry as a delta's New.
 func (c Command) Staged() ([]Delta, error) {
 	records, err := c.List("ls-files", "-z", "--stage")

@@ -131,3 +131,14 @@ func saysNo(err error) bool {
 	failed, ok := errors.AsType[*Error](err)
 	return ok && failed.Code == 1 && failed.Stderr == ""
 }
+
+// Plain switches off the settings that make an index partial, split or trusting, for an index that is dojo's own.
+func (c Command) Plain() Command {
+	return c.With("core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false", "core.fsmonitor=false",
+		"core.untrackedCache=false", "core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default", "submodule.recurse=false")
+}
+
+// ForStoring has git store files whatever their line ends, and large ones without holding them in memory.
+func (c Command) ForStoring() Command {
+	return c.With("core.safecrlf=false", "core.bigFileThreshold=16m")
+}

@@ -2,13 +2,12 @@ package git
 
 import (
 	"os"
-	"path"
 	"path/filepath"
 )
 
-// Edit returns the tree with some files changed, without a worktree. The files that match inputs, whose last part may
-// be a glob, are checked out into a new folder under scratch; change works there and returns what it wrote. Both ways
-// the files pass through the user's filters.
+// Edit returns the tree with some files changed, without a worktree. The files that match the patterns in inputs are
+// checked out into a new folder under scratch; change works there and returns what it wrote. Both ways the files pass
+// through the user's filters.
 func (r *Repo) Edit(tree Tree, scratch string, inputs []string, change func(dir string) ([]string, error)) (Tree, error) {
 	temp, err := os.MkdirTemp(scratch, "edit-")
 	if err != nil {
@@ -43,32 +42,4 @@ func (r *Repo) Restore(git Command, tree Tree, paths []string) error {
 	}
 	return git.With("core.preloadIndex=false").Env("GIT_LITERAL_PATHSPECS=1").Records(Paths(files)).
 		Do("restore", "--source="+string(tree), "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
-}
-
-// Plain switches off the settings that make an index partial, split or trusting, for an index that is dojo's own.
-func (c Command) Plain() Command {
-	return c.With("core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false", "core.fsmonitor=false",
-		"core.untrackedCache=false", "core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default", "submodule.recurse=false")
-}
-
-// Glob lists the files of a tree that match the patterns, of which only the last part may be a glob.
-func (r *Repo) Glob(tree Tree, patterns ...string) ([]string, error) {
-	var found []string
-	for _, pattern := range patterns {
-		dir, last := path.Split(pattern)
-		entries, err := r.Folder(tree, dir)
-		if err != nil {
-			return nil, err
-		}
-		if entries[last].IsFile() {
-			found = append(found, pattern)
-			continue
-		}
-		for name, entry := range entries {
-			if matched, _ := path.Match(last, name); matched && entry.IsFile() {
-				found = append(found, dir+name)
-			}
-		}
-	}
-	return found, nil
 }

@@ -34,10 +34,10 @@ func (g grafter) graft(tree Tree, prefix string, deltas []Delta) (Tree, error) {
 	}
 	after := map[string]Entry{}
 	maps.Copy(after, before)
-	for n := 0; len(deltas) > 0; deltas = deltas[n:] {
+	for len(deltas) > 0 {
 		name, _, inFolder := strings.Cut(deltas[0].Path[len(prefix):], "/")
-		entry := deltas[0].New
-		if n = 1; inFolder {
+		entry, n := deltas[0].New, 1
+		if inFolder {
 			below := prefix + name + "/"
 			for n < len(deltas) && strings.HasPrefix(deltas[n].Path, below) {
 				n++
@@ -54,6 +54,7 @@ func (g grafter) graft(tree Tree, prefix string, deltas []Delta) (Tree, error) {
 		} else if inFolder == (after[name].Mode == Folder) {
 			delete(after, name)
 		}
+		deltas = deltas[n:]
 	}
 	switch {
 	case maps.Equal(before, after):

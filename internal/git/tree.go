@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -181,4 +182,37 @@ func (e Entry) IndexInfo(path string, sample Blob) string {
 		return "0 " + strings.Repeat("0", len(sample)) + "\t" + path
 	}
 	return string(e.Mode) + " " + string(e.ID) + "\t" + path
+}
+
+// Glob lists the files of a tree that match the patterns. A part of a pattern that is also a name means only that.
+func (r *Repo) Glob(tree Tree, patterns ...string) ([]string, error) {
+	entries, err := r.Entries(tree)
+	if err != nil {
+		return nil, err
+	}
+	var found []string
+	for _, pattern := range patterns {
+		first, rest, deeper := strings.Cut(pattern, "/")
+		matches := entries
+		if entry, named := entries[first]; named {
+			matches = map[string]Entry{first: entry}
+		}
+		for name, entry := range matches {
+			if matched, _ := path.Match(first, name); !matched && name != first {
+				continue
+			}
+			if deeper {
+				below, err := r.Glob(entry.Tree(), rest)
+				if err != nil {
+					return nil, err
+				}
+				for _, file := range below {
+					found = append(found, name+"/"+file)
+				}
+			} else if entry.IsFile() {
+				found = append(found, name)
+			}
+		}
+	}
+	return found, nil
 }

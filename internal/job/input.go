@@ -145,9 +145,9 @@ func (in input) free() bool {
 func (in input) recorded(text string) json.RawMessage {
 	switch in.Type {
 	case "string":
-		return encode(redact.String(text))
+		return textfile.CompactJSON(redact.String(text))
 	case "list":
-		return encode(elements(redact.String(text)))
+		return textfile.CompactJSON(elements(redact.String(text)))
 	}
 	return json.RawMessage(text)
 }

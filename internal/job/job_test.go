@@ -16,6 +16,7 @@ import (
 	"dojo/internal/journal"
 	"dojo/internal/task"
 	"dojo/internal/testbed"
+	"dojo/internal/textfile"
 )
 
 const restock = `id: job-restock
@@ -102,7 +103,7 @@ func TestAJobBecomesATask(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if inputs := string(encode(got.Job.Inputs)); inputs != `{"count":7,"rush":true,"shelf":"a1","since":"never","sizes":["l","s"]}` {
+	if inputs := string(textfile.CompactJSON(got.Job.Inputs)); inputs != `{"count":7,"rush":true,"shelf":"a1","since":"never","sizes":["l","s"]}` {
 		t.Errorf("inputs: %s", inputs)
 	}
 }

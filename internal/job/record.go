@@ -113,7 +113,7 @@ func Record(p *config.Project, t task.Task, root string, o task.Outcome) (writte
 	}
 	inExecution := func(file string) string { return strings.TrimPrefix(file, p.Paths.Execution+"/") }
 	next := attempt{
-		StartedAt: stamp(o.StartedAt), CompletedAt: stamp(o.EndedAt), Status: status(t, o),
+		StartedAt: task.Stamp(o.StartedAt), CompletedAt: task.Stamp(o.EndedAt), Status: status(t, o),
 		Result: inExecution(o.ResultPath), Evidence: inExecution(o.EvidencePath), Reason: o.Reason,
 	}
 	if o.Ending == task.Undone || o.Ending == task.Abandoned {
@@ -155,9 +155,9 @@ func status(t task.Task, o task.Outcome) string {
 func (r record) update(t task.Task, next attempt, plan string) {
 	run := t.Job
 	first := map[string]json.RawMessage{
-		"version": encode(1), "run_id": encode(t.ID), "job_id": encode(run.JobID), "idempotency_key": encode(run.Key),
-		"project_id": encode(t.Project), "trigger": encode(run.Trigger), "scheduled_at": encode(run.ScheduledAt),
-		"created_at": encode(next.StartedAt), "plan_ref": encode(plan), "result_ref": encode(next.Result),
+		"version": textfile.CompactJSON(1), "run_id": textfile.CompactJSON(t.ID), "job_id": textfile.CompactJSON(run.JobID), "idempotency_key": textfile.CompactJSON(run.Key),
+		"project_id": textfile.CompactJSON(t.Project), "trigger": textfile.CompactJSON(run.Trigger), "scheduled_at": textfile.CompactJSON(run.ScheduledAt),
+		"created_at": textfile.CompactJSON(next.StartedAt), "plan_ref": textfile.CompactJSON(plan), "result_ref": textfile.CompactJSON(next.Result),
 	}
 	for key, value := range first {
 		if r.fields[key] == nil {
@@ -165,11 +165,11 @@ func (r record) update(t task.Task, next attempt, plan string) {
 		}
 	}
 	maps.Copy(r.fields, map[string]json.RawMessage{
-		"updated_at": encode(next.CompletedAt), "state": encode(next.Status), "inputs": encode(run.Inputs),
-		"task": run.Definition, "checkpoint_before": encode(run.Before), "attempts": encode(append(r.Attempts, encode(next))),
+		"updated_at": textfile.CompactJSON(next.CompletedAt), "state": textfile.CompactJSON(next.Status), "inputs": textfile.CompactJSON(run.Inputs),
+		"task": run.Definition, "checkpoint_before": textfile.CompactJSON(run.Before), "attempts": textfile.CompactJSON(append(r.Attempts, textfile.CompactJSON(next))),
 	})
 	if plan != "" && next.Result != "" {
-		r.fields["plan_ref"], r.fields["result_ref"] = encode(plan), encode(next.Result)
+		r.fields["plan_ref"], r.fields["result_ref"] = textfile.CompactJSON(plan), textfile.CompactJSON(next.Result)
 	}
 	delete(r.fields, "checkpoint_after")
 	if len(run.After) > 0 && slices.Contains(run.AdvanceOn, next.Status) {
@@ -177,7 +177,7 @@ func (r record) update(t task.Task, next attempt, plan string) {
 		for name, value := range run.After {
 			after[name] = redact.String(value)
 		}
-		r.fields["checkpoint_after"] = encode(after)
+		r.fields["checkpoint_after"] = textfile.CompactJSON(after)
 	}
 }
 
@@ -189,19 +189,10 @@ func (r record) text() ([]byte, error) {
 	var members []string
 	for _, key := range slices.Concat(order, others) {
 		if value := r.fields[key]; value != nil {
-			members = append(members, string(encode(key))+":"+string(value))
+			members = append(members, string(textfile.CompactJSON(key))+":"+string(value))
 		}
 	}
 	var text bytes.Buffer
 	err := json.Indent(&text, []byte("{"+strings.Join(members, ",")+"}\n"), "", "  ")
 	return text.Bytes(), err
-}
-
-// encode is for values that always have a JSON form.
-func encode[T any](value T) json.RawMessage {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSpace(text.Bytes())
 }

@@ -10,6 +10,7 @@ import (
 	"dojo/internal/config"
 	"dojo/internal/config/shape"
 	"dojo/internal/docindex"
+	"dojo/internal/proc"
 	"dojo/internal/redact"
 	"dojo/internal/task"
 )
@@ -112,7 +113,7 @@ func standalone(step task.Step) shape.Text {
 	var text strings.Builder
 	for _, variable := range step.Env {
 		name, value, _ := strings.Cut(variable, "=")
-		text.WriteString(name + "='" + strings.ReplaceAll(redact.String(value), "'", `'\''`) + "'\n")
+		text.WriteString(name + "=" + proc.Shell(redact.String(value)) + "\n")
 	}
 	return shape.Text(text.String() + redact.String(step.Script))
 }

@@ -18,6 +18,7 @@ import (
 	"dojo/internal/journal"
 	"dojo/internal/redact"
 	"dojo/internal/task"
+	"dojo/internal/textfile"
 )
 
 // Request is a job as the command line asks for it.
@@ -35,7 +36,7 @@ type Request struct {
 
 // digest stands for what was typed. It is a hash because an input may be a secret.
 func (r Request) digest() string {
-	return fmt.Sprintf("%x", sha256.Sum256(encode(append(slices.Sorted(slices.Values(r.Inputs)), r.ScheduledAt))))
+	return fmt.Sprintf("%x", sha256.Sum256(textfile.CompactJSON(append(slices.Sorted(slices.Values(r.Inputs)), r.ScheduledAt))))
 }
 
 // unfinished returns the latest run that the request began and that has not ended, or nil.
@@ -119,7 +120,7 @@ func (d *definition) task(p *config.Project, r Request) (t task.Task, condition 
 
 	t, condition = d.render(p, vars, docindex.New(p).Target)
 	t.ID, t.Topic, t.Job = id, strings.ToLower(id), run
-	run.Key, run.Definition = redact.String(key), encode(d.Task.recorded(t))
+	run.Key, run.Definition = redact.String(key), textfile.CompactJSON(d.Task.recorded(t))
 	if run.After, run.AdvanceOn = d.checkpointAfter(vars), d.Checkpoint.AdvanceOn; len(run.AdvanceOn) == 0 {
 		run.AdvanceOn = []string{succeeded, noop}
 	}
@@ -165,14 +166,12 @@ func specdojo(p *config.Project) string {
 // scheduledAt writes a time as SpecDojo does, so that both tools make the same key of it.
 func scheduledAt(given string) (string, error) {
 	if given == "" {
-		return stamp(time.Now()), nil
+		return task.Stamp(time.Now()), nil
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", time.DateOnly} {
 		if at, err := time.Parse(layout, strings.Replace(strings.TrimSpace(given), " ", "T", 1)); err == nil {
-			return stamp(at), nil
+			return task.Stamp(at), nil
 		}
 	}
 	return "", fmt.Errorf("--scheduled-at %q: write a date, or a time with its zone such as 2026-10-01T09:00:00+09:00", given)
 }
-
-func stamp(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000Z") }

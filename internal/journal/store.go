@@ -2,21 +2,20 @@ package journal
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/google/renameio/v2"
-	"golang.org/x/sync/errgroup"
 
 	"dojo/internal/lock"
+	"dojo/internal/parallel"
 )
 
 // Version is the format of the run state that this dojo writes.
@@ -193,18 +192,12 @@ func (s Store) List() ([]Summary, error) {
 		return nil, err
 	}
 	summaries, errs := make([]Summary, len(entries)), make([]error, len(entries))
-	var group errgroup.Group
-	workers := runtime.GOMAXPROCS(0)
-	for worker := range workers {
-		group.Go(func() error {
-			for i := worker; i < len(entries); i += workers {
-				if summaries[i], errs[i] = s.Summary(entries[i].Name()); errors.Is(errs[i], fs.ErrNotExist) {
-					errs[i] = nil
-				}
+	parallel.Share(len(entries), func(share iter.Seq[int]) {
+		for i := range share {
+			if summaries[i], errs[i] = s.Summary(entries[i].Name()); errors.Is(errs[i], fs.ErrNotExist) {
+				errs[i] = nil
 			}
-			return nil
-		})
-	}
-	err = cmp.Or(group.Wait(), errors.Join(errs...))
-	return slices.DeleteFunc(summaries, func(s Summary) bool { return s.Item == "" }), err
+		}
+	})
+	return slices.DeleteFunc(summaries, func(s Summary) bool { return s.Item == "" }), errors.Join(errs...)
 }

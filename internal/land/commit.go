@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"dojo/internal/config"
 	"dojo/internal/git"
+	"dojo/internal/parallel"
 	"dojo/internal/proc"
 	"dojo/internal/task"
 )
@@ -41,20 +41,31 @@ func (m Move) moved() bool {
 func Commit(moves []Move, reason string, landed func(Move) error) (err error) {
 	transactions, holders := make([]*git.Transaction, len(moves)), make([][]git.Checkout, len(moves))
 	defer func() {
-		aborted := each(moves, func(i int, _ Move) error { return transactions[i].Abort() })
+		aborted := parallel.Each(moves, func(i int, _ Move) error { return transactions[i].Abort() })
 		if aborted != nil && !errors.Is(err, ErrMoved) {
 			err = errors.Join(err, aborted)
 		}
 	}()
-	err = each(moves, func(i int, m Move) (err error) {
+	err = parallel.Each(moves, func(i int, m Move) (err error) {
 		transactions[i], holders[i], err = m.prepare(reason)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	err = each(moves, func(i int, m Move) error {
+	err = parallel.Each(moves, func(i int, m Move) error {
 		return m.blocked("its checkout could not be updated", transactions[i].Advance())
+	})
+	if err != nil {
+		return err
+	}
+	// Updating the checkouts can take a while, and one that has switched to its branch meanwhile has the old files.
+	err = parallel.Each(moves, func(i int, m Move) error {
+		now, err := m.Git.Holders(m.Branch)
+		if err == nil && m.Old != m.New && !slices.Equal(now, holders[i]) {
+			return ErrMoved
+		}
+		return err
 	})
 	if err != nil {
 		return err
@@ -109,7 +120,7 @@ func headTimes(checkouts []git.Checkout) []int64 {
 	return times
 }
 
-// catchUp serves a checkout that switched to the branch while its ref was locked, and so got the old files.
+// catchUp serves a checkout that switched to the branch in the instant before it moved, and so got the old files.
 func (m Move) catchUp(served []git.Checkout) error {
 	holders, err := m.Git.Holders(m.Branch)
 	for _, holder := range holders {
@@ -141,15 +152,4 @@ func PostMerge(ctx context.Context, m Move, mark proc.Mark) error {
 			m.Git.RunHook(ctx, git.Hook{Name: "post-merge", Args: []string{"0"}, Dir: holder.Root, Mark: mark}))
 	}
 	return err
-}
-
-// each runs work for all moves at once, and returns every error, in order.
-func each(moves []Move, work func(int, Move) error) error {
-	errs := make([]error, len(moves))
-	var running sync.WaitGroup
-	for i, m := range moves {
-		running.Go(func() { errs[i] = work(i, m) })
-	}
-	running.Wait()
-	return errors.Join(errs...)
 }

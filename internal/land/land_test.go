@@ -186,3 +186,20 @@ func TestLocksTakenInEitherOrderTakeTurns(t *testing.T) {
 	}
 	both.Wait()
 }
+
+func TestACheckoutThatSwitchesInLateStopsTheLanding(t *testing.T) {
+	bed, moves := newMoves(t)
+	// The filter runs while api's checkout is being updated, with every ref locked.
+	bed.Write("switch", `env -u GIT_INDEX_FILE git -C "$(dirname "$0")/web" switch -q main; cat`)
+	bed.Shell(`git -C web switch -qc side; put api/.git/info/attributes "added filter=switch"; git -C api config filter.switch.smudge "sh $PWD/switch"`)
+	if err := Commit(moves, "test", unnoted); !errors.Is(err, ErrMoved) {
+		t.Fatalf("got %v", err)
+	}
+	for _, m := range moves {
+		wantAt(t, bed, m, m.Old)
+	}
+	if branch := bed.Git("web", "branch", "--show-current"); branch != "main" {
+		t.Errorf("web is on %s", branch)
+	}
+	bed.WantTidy()
+}

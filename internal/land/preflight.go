@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"dojo/internal/git"
+	"dojo/internal/parallel"
 	"dojo/internal/task"
 )
 
@@ -24,7 +25,7 @@ const (
 // Preflight looks for everything that would stop the moves, and changes nothing. Each repository that is blocked has
 // a *task.Failure in the joined error. ErrMoved is in it too if a target has moved.
 func Preflight(ctx context.Context, moves []Move, notice func(string)) error {
-	return each(moves, func(_ int, m Move) error {
+	return parallel.Each(moves, func(_ int, m Move) error {
 		if m.Old == m.New {
 			return nil
 		}

@@ -9,10 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"dojo/internal/git"
 	"dojo/internal/journal"
+	"dojo/internal/proc"
 	"dojo/internal/redact"
 )
 
@@ -87,10 +86,10 @@ func (*publication) look(ctx context.Context, p *part) error {
 	case p.State == Merged:
 		return nil
 	case p.State == Closed:
-		p.Fix = shell("gh", "pr", "reopen", p.PullRequest)
+		p.Fix = proc.Shell("gh", "pr", "reopen", p.PullRequest)
 		return errors.New("its pull request was closed without merging, so nothing was pushed")
 	case tip == "":
-		p.Fix = shell("git", "-C", p.git.Root, "branch", string(p.Name), string(p.Commit))
+		p.Fix = proc.Shell("git", "-C", p.git.Root, "branch", string(p.Name), string(p.Commit))
 		return fmt.Errorf("the branch %s no longer exists", p.Name)
 	}
 	p.ready = true
@@ -176,7 +175,9 @@ const maxOutput = 4000
 
 // pullCommand merges the remote's commits into the branch, and leaves the user's checkout on the branch that it is on.
 func (p *part) pullCommand() string {
-	in := func(dir string, args ...string) string { return shell(append([]string{"git", "-C", dir}, args...)...) }
+	in := func(dir string, args ...string) string {
+		return proc.Shell(append([]string{"git", "-C", dir}, args...)...)
+	}
 	pull := []string{"pull", "--no-rebase", "--ff", "--no-edit", p.Remote, string(p.Name)}
 	if holders, _ := p.git.Holders(p.Name); len(holders) > 0 {
 		return in(holders[0].Root, pull...)
@@ -187,13 +188,4 @@ func (p *part) pullCommand() string {
 		back = []string{"switch", "--detach", "-"}
 	}
 	return in(root, "switch", string(p.Name)) + " && " + in(root, pull...) + " && " + in(root, back...)
-}
-
-func shell(words ...string) string {
-	for i, word := range words {
-		if quoted, err := syntax.Quote(word, syntax.LangBash); err == nil { // it fails only on a NUL, which no name has
-			words[i] = quoted
-		}
-	}
-	return strings.Join(words, " ")
 }

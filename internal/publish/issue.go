@@ -72,9 +72,6 @@ func fenced(text string) string {
 	if text = strings.Trim(redact.Printable(strings.ReplaceAll(text, "\r\n", "\n")), "\n"); strings.TrimSpace(text) == "" {
 		return ""
 	}
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
+	fence := redact.Fence(text, "```")
 	return fence + "text\n" + text + "\n" + fence
 }

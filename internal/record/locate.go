@@ -81,6 +81,3 @@ func originOf(t task.Task) task.Origin {
 	}
 	return task.Schedule
 }
-
-// stamp writes a time as SpecDojo's records have it.
-func stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }

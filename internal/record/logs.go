@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"dojo/internal/redact"
+	"dojo/internal/task"
 )
 
 // SpecDojo's limits on a committed log, and on how many the evidence refers to.
@@ -35,7 +36,7 @@ func AppendLog(logDir, label, text string) error {
 	if err != nil {
 		return err
 	}
-	entry := fmt.Sprintf("=== %s %s ===\n%s", stamp(time.Now()), redact.Line(label, maxText), text)
+	entry := fmt.Sprintf("=== %s %s ===\n%s", task.Stamp(time.Now()), redact.Line(label, maxText), text)
 	_, err = log.WriteString(strings.TrimRight(entry, "\n") + "\n")
 	return errors.Join(err, log.Close())
 }

@@ -72,7 +72,7 @@ func code(s string) string {
 	if s == "" {
 		return ""
 	}
-	fence := fenceFor(s, "`")
+	fence := redact.Fence(s, "`")
 	if s[0] == '`' || s[len(s)-1] == '`' {
 		s = " " + s + " "
 	}
@@ -81,19 +81,12 @@ func code(s string) string {
 
 // block renders a program's output as a code block inside a list item, so that none of it starts a line.
 func block(s string) string {
-	fence := fenceFor(s, "```")
+	fence := redact.Fence(s, "```")
 	var out strings.Builder
 	for line := range strings.Lines(fence + "text\n" + withoutComments(strings.TrimSpace(s)) + "\n" + fence) {
 		out.WriteString(strings.TrimRight("  "+strings.ReplaceAll(line, "\t", "    "), " \n") + "\n")
 	}
 	return strings.TrimSuffix(out.String(), "\n")
-}
-
-func fenceFor(s, fence string) string {
-	for strings.Contains(s, fence) {
-		fence += "`"
-	}
-	return fence
 }
 
 // withoutComments defuses the markers that SpecDojo and markdownlint look for even inside code.

@@ -38,7 +38,7 @@ type place struct {
 func Plan(p *config.Project, run *journal.Run, in PlanInput) string {
 	view := planView{Task: run.Task, PlanInput: in, Execution: p.Paths.Execution, Repos: p.Repos}
 	if brief := strings.TrimSpace(redact.Printable(run.Task.Brief)); brief != "" {
-		fence := fenceFor(brief, "```")
+		fence := redact.Fence(brief, "```")
 		view.Quoted = fence + "markdown\n" + brief + "\n" + fence
 	}
 	if slices.ContainsFunc(in.Worktrees, func(w task.Worktree) bool { return w.Repo != config.ProjectRepo }) {

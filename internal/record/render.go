@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"text/template"
+
+	"dojo/internal/task"
 )
 
 //go:embed templates
@@ -16,7 +18,7 @@ var templates = sync.OnceValue(func() *template.Template {
 	loose := func(render func(string) string) func(any) string {
 		return func(text any) string { return render(fmt.Sprint(text)) }
 	}
-	funcs := template.FuncMap{"inline": loose(inline), "code": loose(code), "output": block, "stamp": stamp}
+	funcs := template.FuncMap{"inline": loose(inline), "code": loose(code), "output": block, "stamp": task.Stamp}
 	return template.Must(template.New("").Funcs(funcs).ParseFS(templateFiles, "templates/*"))
 })
 

@@ -28,7 +28,7 @@ type resultView struct {
 func (a attempt) result() []byte {
 	f := frontOf(a.Run, "result")
 	f.PlanRef = strings.TrimPrefix(a.Run.Records.Plan, a.project.Paths.Execution+"/")
-	f.StartedAt, f.CompletedAt, f.Agent = quoted(stamp(a.Run.StartedAt)), quoted(stamp(a.Now)), a.executor()
+	f.StartedAt, f.CompletedAt, f.Agent = quoted(task.Stamp(a.Run.StartedAt)), quoted(task.Stamp(a.Now)), a.executor()
 	switch a.Ending {
 	case task.Landed, task.Undone:
 		f.Status = "complete"

@@ -9,6 +9,8 @@ import (
 	"dojo/internal/config"
 	"dojo/internal/git"
 	"dojo/internal/journal"
+	"dojo/internal/task"
+	"dojo/internal/textfile"
 )
 
 // state is pipeline-state.json.
@@ -80,7 +82,7 @@ type repoStates []repoState
 func (r repoStates) MarshalJSON() ([]byte, error) {
 	var members [][]byte
 	for _, repo := range r {
-		value, err := indented(repo)
+		value, err := textfile.IndentedJSON(repo)
 		if err != nil {
 			return nil, err
 		}
@@ -110,7 +112,7 @@ func (m moment) MarshalJSON() ([]byte, error) {
 	if m.IsZero() {
 		return []byte("null"), nil
 	}
-	return json.Marshal(stamp(m.Time))
+	return json.Marshal(task.Stamp(m.Time))
 }
 
 // nullable is null when it is empty.

@@ -9,7 +9,10 @@ import (
 	"time"
 
 	"dojo/internal/config"
+	"dojo/internal/frontmatter"
+	"dojo/internal/git"
 	"dojo/internal/journal"
+	"dojo/internal/task"
 )
 
 const notApplicable = "not applicable"
@@ -32,7 +35,7 @@ func traceTable(run *journal.Run, now time.Time) string {
 		}
 		rows = append(rows, []string{
 			cell(run.Task.Ref()), cell(string(repo.Name)), cell(string(repo.Target)), cell(string(branch)),
-			string(repo.Status), pullRequestCell(repo.PullRequest), commit, stamp(now),
+			string(repo.Status), pullRequestCell(repo.PullRequest), commit, task.Stamp(now),
 		})
 	}
 	return table(rows)
@@ -50,37 +53,78 @@ func pullRequestCell(url string) string {
 	return cell(url)
 }
 
+// TraceRow is one product's line in a result's trace table.
+type TraceRow struct {
+	Repo                config.RepoName
+	Target, PullRequest string
+	Commit              git.Commit
+}
+
+var (
+	fullCommit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[0-9a-f]{40,64}\b`) })
+	link       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("https?://[^\\s)`]+|^#\\d+$") })
+)
+
+// TraceRows reads a result's trace table, be it dojo's or SpecDojo's. A result without one has no rows.
+func TraceRows(result []byte) []TraceRow {
+	t := findTraceTable(string(result))
+	rows := make([]TraceRow, len(t.rows))
+	for i, row := range t.rows {
+		rows[i] = TraceRow{
+			config.RepoName(t.value(row, "repository")), t.value(row, "integration branch"),
+			link().FindString(t.value(row, "PR")), git.Commit(fullCommit().FindString(t.value(row, "commit snapshot"))),
+		}
+	}
+	return rows
+}
+
 // SetPullRequests puts addresses into the PR column of a result's trace table. All outside the table stays as it is.
 func SetPullRequests(result []byte, urls map[config.RepoName]string) []byte {
 	text := string(result)
-	start := strings.LastIndex(text, "\n| trace key ") + 1
-	if start == 0 {
+	t := findTraceTable(text)
+	column := slices.Index(t.heading, "PR")
+	if column < 0 || len(t.rows) == 0 {
 		return result
 	}
-	var rows [][]string
-	end := start
-	for line := range strings.Lines(text[start:]) {
-		if !strings.HasPrefix(line, "|") {
-			break
-		}
-		rows, end = append(rows, cells(line)), end+len(line)
-	}
-	name, request := slices.Index(rows[0], "repository"), slices.Index(rows[0], "PR")
-	ragged := slices.ContainsFunc(rows, func(row []string) bool { return len(row) != len(rows[0]) })
-	if name < 0 || request < 0 || len(rows) < 3 || ragged {
-		return result
-	}
-	rows = slices.Delete(rows, 1, 2) // the rule under the heading
-	for _, row := range rows[1:] {
-		if url := urls[config.RepoName(strings.Trim(row[name], "`"))]; url != "" {
-			row[request] = pullRequestCell(url)
+	for _, row := range t.rows {
+		if url := urls[config.RepoName(t.value(row, "repository"))]; url != "" {
+			row[column] = pullRequestCell(url)
 		}
 	}
-	updated := table(rows) + "\n"
-	if strings.HasSuffix(text[:end], "\r\n") {
-		updated = strings.ReplaceAll(updated, "\n", "\r\n")
+	updated := table(append([][]string{t.heading}, t.rows...)) + "\n"
+	return []byte(text[:t.start] + frontmatter.LineEndsLike(text[t.start:t.end], updated) + text[t.end:])
+}
+
+// foundTable is a table as a result has it, without the rule under its heading.
+type foundTable struct {
+	heading    []string
+	rows       [][]string
+	start, end int
+}
+
+// findTraceTable takes the last one, which ends before the first line that does not fit it.
+func findTraceTable(text string) (t foundTable) {
+	at := 0
+	for line := range strings.Lines(text) {
+		switch row := cells(line); {
+		case !strings.HasPrefix(line, "|"):
+		case row[0] == "trace key":
+			t = foundTable{heading: row, start: at, end: at + len(line)}
+		case at == t.end && len(row) == len(t.heading):
+			if t.end += len(line); strings.Trim(row[0], ":-") != "" {
+				t.rows = append(t.rows, row)
+			}
+		}
+		at += len(line)
 	}
-	return []byte(text[:start] + updated + text[end:])
+	return t
+}
+
+func (t foundTable) value(row []string, column string) string {
+	if i := slices.Index(t.heading, column); i >= 0 {
+		return strings.Trim(row[i], "`")
+	}
+	return ""
 }
 
 func cells(line string) []string {

@@ -1,14 +1,13 @@
 package record
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"dojo/internal/journal"
 	"dojo/internal/redact"
 	"dojo/internal/task"
+	"dojo/internal/textfile"
 )
 
 // Input is what the records say beyond the run's state.
@@ -48,8 +48,8 @@ func Write(p *config.Project, run *journal.Run, in Input) (written []string, err
 	a := attempt{in, run, p}
 	at := run.Records
 	logs, logRefs := a.excerpts()
-	evidence, evidenceErr := indented(a.evidence(logRefs))
-	state, stateErr := indented(a.state())
+	evidence, evidenceErr := textfile.IndentedJSON(a.evidence(logRefs))
+	state, stateErr := textfile.IndentedJSON(a.state())
 	if err := errors.Join(evidenceErr, stateErr, os.MkdirAll(in.Root, 0o777)); err != nil {
 		return nil, err
 	}
@@ -58,12 +58,12 @@ func Write(p *config.Project, run *journal.Run, in Input) (written []string, err
 		return nil, err
 	}
 	defer root.Close()
-	for _, f := range append([]file{
+	for _, f := range slices.Concat([]file{
 		{at.Plan, PlanFile(p, run, in.Checks)},
 		{at.Result, a.result()},
 		{path.Join(at.Dir, EvidenceFile), evidence},
 		{path.Join(at.Dir, StateFile), state},
-	}, logs...) {
+	}, logs, a.superseded(root.FS())) {
 		name := filepath.FromSlash(f.path)
 		if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o777), root.WriteFile(name, f.content, 0o666)); err != nil {
 			return written, fmt.Errorf("write the run's records: %w", err)
@@ -71,15 +71,6 @@ func Write(p *config.Project, run *journal.Run, in Input) (written []string, err
 		written = append(written, f.path)
 	}
 	return written, nil
-}
-
-func indented[Record evidence | state | repoState](record Record) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(record)
-	return out.Bytes(), err
 }
 
 // finished reports whether these records land with the run's change.

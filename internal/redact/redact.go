@@ -66,3 +66,11 @@ func Printable(s string) string {
 		return r
 	}, strings.ReplaceAll(s, "\r\n", "\n"))
 }
+
+// Fence lengthens a run of backticks until s cannot close the Markdown code that it opens.
+func Fence(s, backticks string) string {
+	for strings.Contains(s, backticks) {
+		backticks += "`"
+	}
+	return backticks
+}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +14,7 @@ import (
 	"dojo/internal/frontmatter"
 	"dojo/internal/redact"
 	"dojo/internal/task"
+	"dojo/internal/textfile"
 )
 
 const modeline = "# yaml-language-server: $schema=../../../../../../specdojo/schemas/v1/register-events.schema.yaml\n"
@@ -181,11 +181,7 @@ func displayed(it *Item, zone *time.Location) []Change {
 		if len(values) == 0 {
 			return ""
 		}
-		var text strings.Builder
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(values) // strings always encode
-		return strings.TrimSpace(text.String())
+		return string(textfile.CompactJSON(values))
 	}
 	field := func(name, value string) Change { return Change{Field: name, To: cmp.Or(value, none)} }
 	return []Change{

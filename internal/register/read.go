@@ -6,18 +6,18 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"unicode/utf8"
 
 	"dojo/internal/config"
+	"dojo/internal/parallel"
 	"dojo/internal/task"
 	"dojo/internal/textfile"
 )
@@ -158,20 +158,15 @@ func collect[T any](p *config.Project, view func(*Item) T) ([]T, []error) {
 	}
 	ids := slices.Sorted(maps.Keys(f.names))
 	views, errs := make([]T, len(ids)), make([]error, len(ids))
-	var group sync.WaitGroup
-	workers := runtime.GOMAXPROCS(0)
-	for worker := range workers {
-		group.Go(func() {
-			var buffer bytes.Buffer
-			for i := worker; i < len(ids); i += workers {
-				var it *Item
-				if it, errs[i] = f.brief(ids[i], &buffer); errs[i] == nil {
-					views[i] = view(it)
-				}
+	parallel.Share(len(ids), func(share iter.Seq[int]) {
+		var buffer bytes.Buffer
+		for i := range share {
+			var it *Item
+			if it, errs[i] = f.brief(ids[i], &buffer); errs[i] == nil {
+				views[i] = view(it)
 			}
-		})
-	}
-	group.Wait()
+		}
+	})
 	good, broken := views[:0], f.unmigrated()
 	for i, err := range errs {
 		if err == nil {

@@ -13,7 +13,7 @@ import (
 
 	"dojo/internal/agent"
 	"dojo/internal/journal"
-	"dojo/internal/proc"
+	"dojo/internal/lock"
 	"dojo/internal/task"
 )
 
@@ -47,17 +47,26 @@ func (r *Runner) Inspect(ctx context.Context, id string) (held Held, err error) 
 	return held, err
 }
 
+// Current is the task's run with its worktrees read afresh or, while it is live, with its last snapshot.
+func (r *Runner) Current(ctx context.Context, id string) (*journal.Run, error) {
+	held, err := r.Inspect(ctx, id)
+	if errors.Is(err, lock.ErrBusy) {
+		return r.Latest(id)
+	}
+	return held.Run, err
+}
+
 // Approvable says why a run cannot be approved, or returns nil.
 func Approvable(run *journal.Run) error {
 	id := run.Task.ID
-	if os.Getenv(agent.InsideVariable) != "" || proc.Marked() {
+	if agent.Inside() {
 		return errors.New("an agent cannot approve work; a person has to run `dojo exec approve`")
 	}
 	if run.Status.Finished() {
 		return task.BadInput("%s has nothing to approve: its run is %s", id, run.Status)
 	}
 	for _, v := range run.Violations {
-		if v.Rule == task.Unlandable {
+		if unlandable(v) {
 			return fmt.Errorf("no approval can land this: %s %s", v.Where(), v.Detail)
 		}
 	}

@@ -2,14 +2,13 @@ package run
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"dojo/internal/agent"
 	"dojo/internal/config"
 	"dojo/internal/journal"
+	"dojo/internal/parallel"
 	"dojo/internal/task"
 )
 
@@ -182,15 +181,10 @@ func (a *attempt) lane(name config.RepoName) *lane {
 func (a *attempt) each(work func(*lane) error) error { return eachOf(a.lanes, work) }
 
 func eachOf(lanes []*lane, work func(*lane) error) error {
-	errs := make([]error, len(lanes))
-	var working sync.WaitGroup
-	for i, l := range lanes {
-		working.Go(func() {
-			if err := work(l); err != nil {
-				errs[i] = &repoError{l.Name, err}
-			}
-		})
-	}
-	working.Wait()
-	return errors.Join(errs...)
+	return parallel.Each(lanes, func(_ int, l *lane) error {
+		if err := work(l); err != nil {
+			return &repoError{l.Name, err}
+		}
+		return nil
+	})
 }

@@ -9,12 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"dojo/internal/config"
 	"dojo/internal/git"
 	"dojo/internal/journal"
+	"dojo/internal/parallel"
 	"dojo/internal/proc"
 	"dojo/internal/record"
 	"dojo/internal/task"
@@ -32,17 +32,13 @@ func (r *Runner) newRun(t task.Task, previous *journal.Run, o Options) (*journal
 		return run, r.planInPlace(run)
 	}
 	run.Folder = filepath.Join(r.base(), t.Name())
-	errs := make([]error, len(r.repos))
-	var planning sync.WaitGroup
-	for i, settings := range r.project.Repos {
-		planning.Go(func() {
-			if run.Repos[i], errs[i] = r.planRepo(i, t, previous, o); errs[i] != nil {
-				errs[i] = fmt.Errorf("%s: %w", settings.Name, errs[i])
-			}
-		})
-	}
-	planning.Wait()
-	if err := errors.Join(r.checkNames(o), errors.Join(errs...)); err != nil {
+	err := parallel.Each(r.project.Repos, func(i int, settings config.Repo) (err error) {
+		if run.Repos[i], err = r.planRepo(i, t, previous, o); err != nil {
+			return fmt.Errorf("%s: %w", settings.Name, err)
+		}
+		return nil
+	})
+	if err = errors.Join(r.checkNames(o), err); err != nil {
 		return nil, &task.InputError{Err: err}
 	}
 	return run, nil

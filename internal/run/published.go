@@ -12,7 +12,6 @@ import (
 	"dojo/internal/config"
 	"dojo/internal/git"
 	"dojo/internal/journal"
-	"dojo/internal/proc"
 	"dojo/internal/record"
 	"dojo/internal/task"
 )
@@ -33,7 +32,7 @@ func KeptRepos(run *journal.Run) (kept []journal.Repo) {
 // Publishing calls publish with the task's finished run, under the task's lock, and records the pull requests that
 // it returns, even along with an error.
 func (r *Runner) Publishing(ctx context.Context, id string, publish func(*journal.Run) (PullRequests, error)) error {
-	if os.Getenv(agent.InsideVariable) != "" || proc.Marked() {
+	if agent.Inside() {
 		return errors.New("an agent cannot publish work; a person has to run `dojo exec publish`")
 	}
 	return r.withRun(ctx, id, Options{}, func(a *attempt) error {

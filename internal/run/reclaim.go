@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"dojo/internal/agent"
 	"dojo/internal/config"
 	"dojo/internal/git"
 	"dojo/internal/journal"
@@ -16,7 +17,7 @@ import (
 func (a *attempt) reclaim(ctx context.Context) error {
 	run := a.run
 	if run.Attempts > 0 {
-		run.Mark.Kill()
+		agent.ClearUp(run.Mark)
 		if err := git.WaitForSurvivors(ctx, run.GitMark); err != nil {
 			return err
 		}

@@ -3,8 +3,8 @@
 package run
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"sync"
@@ -14,6 +14,7 @@ import (
 	"dojo/internal/docindex"
 	"dojo/internal/git"
 	"dojo/internal/journal"
+	"dojo/internal/parallel"
 	"dojo/internal/queue"
 	"dojo/internal/task"
 )
@@ -42,21 +43,15 @@ type Runner struct {
 func Open(p *config.Project) (*Runner, error) {
 	r := &Runner{project: p, repos: make([]*git.Repo, len(p.Repos)), current: make([]git.Branch, len(p.Repos)), docs: docindex.New(p)}
 	r.checks = sync.OnceValues(func() ([]task.Check, error) { return check.Resolve(p) })
-	errs := make([]error, len(p.Repos))
-	var opening sync.WaitGroup
-	for i, settings := range p.Repos {
-		opening.Go(func() {
-			if r.repos[i], errs[i] = openRepo(settings); errs[i] == nil {
-				r.current[i], errs[i] = r.repos[i].CurrentBranch(r.repos[i].Own())
-			}
-		})
-	}
-	err := git.CheckVersion()
-	opening.Wait()
-	if err == nil {
-		err = errors.Join(errs...)
-	}
-	if err == nil {
+	tooOld := make(chan error, 1)
+	go func() { tooOld <- git.CheckVersion() }()
+	err := parallel.Each(p.Repos, func(i int, settings config.Repo) (err error) {
+		if r.repos[i], err = openRepo(settings); err == nil {
+			r.current[i], err = r.repos[i].CurrentBranch(r.repos[i].Own())
+		}
+		return err
+	})
+	if err = cmp.Or(<-tooOld, err); err == nil {
 		err = p.CheckLayout()
 	}
 	if err != nil {

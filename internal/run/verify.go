@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -159,7 +158,7 @@ func (a *attempt) due() []task.Check {
 }
 
 func sameCheck(a, b task.Check) bool {
-	return a.ID == b.ID && a.Repo == b.Repo && a.Dir == b.Dir && reflect.DeepEqual(a.Argv, b.Argv)
+	return a.ID == b.ID && a.Repo == b.Repo && a.Dir == b.Dir && slices.Equal(a.Argv, b.Argv)
 }
 
 // sameTrees reports whether the candidates differ from what was checked by nothing but records.

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"dojo/internal/textfile"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -159,10 +161,4 @@ func flow(node *yaml.Node) string {
 	return node.Value
 }
 
-func jsonText(text string) string {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSuffix(quoted.String(), "\n")
-}
+func jsonText(text string) string { return string(textfile.CompactJSON(text)) }

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -127,14 +126,11 @@ func (h *history) append(p *config.Project, root string, e Event) (string, error
 			e.At = e.At.Add(time.Second)
 		}
 	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(e); err != nil {
+	text, err := textfile.IndentedJSON(e)
+	if err != nil {
 		return "", err
 	}
-	sum := sha256.Sum256(text.Bytes())
+	sum := sha256.Sum256(text)
 	e.file = path.Join(eventsFolder(p),
 		fmt.Sprintf("%s_%.40s_%s_%s_%x.json", e.At.Format("20060102T150405Z"), slug(e.By), e.Task, e.Type, sum[:4]))
 	folder := filepath.Join(root, eventsFolder(p))
@@ -142,7 +138,7 @@ func (h *history) append(p *config.Project, root string, e Event) (string, error
 		return "", err
 	}
 	h.apply(e)
-	return e.file, renameio.WriteFile(filepath.Join(root, e.file), text.Bytes(), 0o666, renameio.WithTempDir(folder))
+	return e.file, renameio.WriteFile(filepath.Join(root, e.file), text, 0o666, renameio.WithTempDir(folder))
 }
 
 func eventsFolder(p *config.Project) string { return path.Join(p.Paths.Execution, "exec/events") }

@@ -198,24 +198,6 @@ func (n *node) claimedBy() string {
 	return n.history.claimer
 }
 
-// State returns a task's state, and whether there is such a task.
-func (p *Plan) State(id string) (State, bool) {
-	n, err := p.find(id)
-	if err != nil {
-		return "", false
-	}
-	return n.state(), true
-}
-
-// ClaimedBy returns who has a task that is doing or blocked.
-func (p *Plan) ClaimedBy(id string) string {
-	n, err := p.find(id)
-	if err != nil {
-		return ""
-	}
-	return n.claimedBy()
-}
-
 // InState lists the tasks in a state, by id. Unlike Plan.Ready, the state Ready includes people's tasks.
 func (p *Plan) InState(state State) []string {
 	met := p.met()

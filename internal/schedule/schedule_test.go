@@ -103,7 +103,7 @@ func (s shop) move(id string, actions ...Action) {
 
 func (s shop) wantState(id string, want State) {
 	s.Helper()
-	if got, _ := s.plan().State(id); got != want {
+	if got := s.plan().nodes[id].state(); got != want {
 		s.Fatalf("%s is %s, want %s", id, got, want)
 	}
 }
@@ -260,7 +260,7 @@ func TestAnInterruptedRunHoldsItsTask(t *testing.T) {
 	}
 	s.wantState(cart, Doing)
 	s.wantReady(FIFO, "T-WEB-menu-020-I02 "+till)
-	if by := s.plan().ClaimedBy(cart); by != "porter" {
+	if by := s.plan().nodes[cart].claimedBy(); by != "porter" {
 		t.Errorf("claimed by %q", by)
 	}
 	_, err := Move{Action: Claim, Task: cart, By: "lead"}.Apply(t.Context(), s.p)

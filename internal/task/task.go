@@ -147,3 +147,6 @@ type Outcome struct {
 	// The run's records, as slash paths relative to the project's root.
 	RunID, PlanPath, ResultPath, EvidencePath, StatePath string
 }
+
+// Stamp writes a time as SpecDojo's records have it.
+func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }

@@ -1,5 +1,6 @@
 // Package textfile reads the files that people write: text however it was saved, and YAML and JSON as trees that
-// remember their lines. Every error names the file, the line where there is one, and the cause.
+// remember their lines. Every error names the file, the line where there is one, and the cause. It also writes
+// JSON as SpecDojo does.
 package textfile
 
 import (

@@ -7,6 +7,7 @@ import (
 
 	"dojo/internal/config"
 	"dojo/internal/git"
+	"dojo/internal/record"
 	"dojo/internal/register"
 )
 
@@ -19,7 +20,7 @@ type clone struct {
 	// asked is the commit that the trace started from, if it is in this repository.
 	asked git.Commit
 	// rows are what the task's results say about the repository.
-	rows    []row
+	rows    []record.TraceRow
 	commits []Commit
 }
 
@@ -57,7 +58,7 @@ func (c *clone) trace(id string) error {
 	// A result may name a commit that a hook stripped of its trailer, or that no branch leads to any more.
 	named := []git.Commit{c.asked}
 	for _, row := range c.rows {
-		named = append(named, row.commit)
+		named = append(named, row.Commit)
 	}
 	var absent []Commit
 	for i, commit := range named {

@@ -18,7 +18,7 @@ type target struct {
 func (c *clone) targets() []target {
 	var names []string
 	for _, row := range c.rows {
-		names = append(names, row.target)
+		names = append(names, row.Target)
 	}
 	found := c.existing(append(names, c.IntegrationBranch))
 	if len(found) > 0 {

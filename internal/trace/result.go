@@ -11,21 +11,11 @@ import (
 	"dojo/internal/config"
 	"dojo/internal/frontmatter"
 	"dojo/internal/git"
+	"dojo/internal/record"
 	"dojo/internal/textfile"
 )
 
-// row is one product's line in a result's trace table.
-type row struct {
-	repo                config.RepoName
-	target, pullRequest string
-	commit              git.Commit
-}
-
-var (
-	fullCommit = pattern(`\b[0-9a-f]{40,64}\b`)
-	link       = pattern("https?://[^\\s)`]+|^#\\d+$")
-	runSuffix  = pattern(`(-\d{8}[Tt]\d+[Zz]-[0-9a-f]+)?-result\.md$`)
-)
+var runSuffix = pattern(`(-\d{8}[Tt]\d+[Zz]-[0-9a-f]+)?-result\.md$`)
 
 // resultsOf lists a task's results in the user's checkout, in both layouts, oldest first.
 func resultsOf(p *config.Project, id string) []string {
@@ -47,33 +37,10 @@ func resultsOf(p *config.Project, id string) []string {
 }
 
 // rowsOf reads the trace tables. A result that cannot be read, or has no table, has no rows.
-func rowsOf(p *config.Project, results []string) (rows []row) {
+func rowsOf(p *config.Project, results []string) (rows []record.TraceRow) {
 	for _, result := range results {
 		text, _ := textfile.Read(filepath.Join(p.Root, result))
-		var heading []string
-		for line := range strings.Lines(string(text)) {
-			cells := strings.Split(line, "|")
-			for i, cell := range cells {
-				cells[i] = strings.Trim(cell, "` \t\r\n")
-			}
-			column := func(name string) string {
-				if i := slices.Index(heading, name); i >= 0 {
-					return cells[i]
-				}
-				return ""
-			}
-			switch {
-			case len(cells) > 1 && cells[0] == "" && cells[1] == "trace key":
-				heading = cells
-			case len(cells) != len(heading):
-				heading = nil
-			case strings.Trim(cells[1], ":-") != "":
-				rows = append(rows, row{
-					config.RepoName(column("repository")), column("integration branch"),
-					link().FindString(column("PR")), git.Commit(fullCommit().FindString(column("commit snapshot"))),
-				})
-			}
-		}
+		rows = append(rows, record.TraceRows(text)...)
 	}
 	return rows
 }
@@ -86,8 +53,8 @@ func (t tracer) recordedBy(commit string) (ids []string) {
 	// git says "no match" with an error too.
 	files, _ := git.In(t.project.Root).List("grep", "-z", "-l", "--no-full-name", "--no-color", "-F", "-e", commit, "--", t.project.Paths.Execution+"/*result.md")
 	for _, file := range files {
-		named := slices.ContainsFunc(rowsOf(t.project, []string{file}), func(r row) bool { return strings.HasPrefix(string(r.commit), commit) })
 		text, _ := textfile.Read(filepath.Join(t.project.Root, file))
+		named := slices.ContainsFunc(record.TraceRows(text), func(r record.TraceRow) bool { return strings.HasPrefix(string(r.Commit), commit) })
 		doc, err := frontmatter.Parse(file, text)
 		if id := doc.Meta.Get("task_id").Text; err == nil && named && id != "" && !slices.Contains(ids, id) {
 			ids = append(ids, id)

@@ -3,15 +3,14 @@
 package trace
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"dojo/internal/config"
 	"dojo/internal/git"
+	"dojo/internal/parallel"
 	"dojo/internal/register"
 	"dojo/internal/task"
 )
@@ -123,10 +122,10 @@ func (t tracer) trace(id string) (*Trace, error) {
 		found.Title, found.Status, found.File, found.Issue = item.Title, item.Status, item.Path, item.Issue
 	}
 	for _, row := range rowsOf(t.project, found.Results) {
-		if c := t.clone(row.repo); c != nil {
+		if c := t.clone(row.Repo); c != nil {
 			c.rows = append(c.rows, row)
 		}
-		if request := (PullRequest{row.repo, row.pullRequest}); request.URL != "" && !slices.Contains(found.PullRequests, request) {
+		if request := (PullRequest{row.Repo, row.PullRequest}); request.URL != "" && !slices.Contains(found.PullRequests, request) {
 			found.PullRequests = append(found.PullRequests, request)
 		}
 	}
@@ -147,15 +146,10 @@ func (t tracer) clone(name config.RepoName) *clone {
 }
 
 func (t tracer) each(work func(*clone) error) error {
-	errs := make([]error, len(t.clones))
-	var working sync.WaitGroup
-	for i, c := range t.clones {
-		working.Go(func() {
-			if err := work(c); err != nil {
-				errs[i] = fmt.Errorf("%s: %w", c.Name, err)
-			}
-		})
-	}
-	working.Wait()
-	return errors.Join(errs...)
+	return parallel.Each(t.clones, func(_ int, c *clone) error {
+		if err := work(c); err != nil {
+			return fmt.Errorf("%s: %w", c.Name, err)
+		}
+		return nil
+	})
 }

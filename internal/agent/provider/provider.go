@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"dojo/internal/config"
 )
 
@@ -134,19 +132,6 @@ func For(name config.Provider) (Adapter, bool) {
 		return all[i], true
 	}
 	return Adapter{}, false
-}
-
-// Shell writes words as a command line that a POSIX shell splits into the same words.
-func Shell(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		var err error
-		if quoted[i], err = syntax.Quote(word, syntax.LangPOSIX); err != nil {
-			// Quote declines control characters, which single quotes hold well enough.
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }
 
 // Each puts the flag before every value.

@@ -1,0 +1,35 @@
+package parallel
+
+import (
+	"errors"
+	"iter"
+	"slices"
+	"testing"
+)
+
+func TestEachKeepsEveryErrorInOrder(t *testing.T) {
+	second := make(chan struct{})
+	err := Each([]string{"first", "second"}, func(i int, name string) error {
+		if i == 0 {
+			<-second
+		} else {
+			defer close(second)
+		}
+		return errors.New(name)
+	})
+	if err == nil || err.Error() != "first\nsecond" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestShareDealsEachNumberOnce(t *testing.T) {
+	dealt := make([]int, 1000)
+	Share(len(dealt), func(share iter.Seq[int]) {
+		for i := range share {
+			dealt[i]++
+		}
+	})
+	if slices.Min(dealt) != 1 || slices.Max(dealt) != 1 {
+		t.Errorf("got %v", dealt)
+	}
+}
