@@ -90,12 +90,12 @@ func (r *Repo) leaves(tree Tree, paths []string) ([]Delta, error) {
 	}
 	var found []Delta
 	for dir, names := range byFolder {
-		entries, err := r.Folder(tree, dir)
+		listing, err := r.Folder(tree, dir)
 		if err != nil {
 			return nil, err
 		}
 		for _, name := range names {
-			if entry := entries[path.Base(name)].leaf(); entry.Mode != "" {
+			if entry := listing.Get(path.Base(name)); entry.Mode != "" && entry.Mode != Folder {
 				found = append(found, Delta{Path: name, Old: entry})
 			}
 		}

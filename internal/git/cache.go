@@ -3,15 +3,15 @@ package git
 import "sync"
 
 // cacheLimit bounds the entries of all cached trees together.
-const cacheLimit = 16 << 10
+const cacheLimit = 48 << 10
 
 // objectCache remembers what never changes for an object id. A run asks about the same few trees many times, and each
 // question to git costs two switches of process.
 type objectCache struct {
-	mu      sync.Mutex
-	roots   map[Commit]Tree
-	entries map[Tree]map[string]Entry
-	size    int
+	mu       sync.Mutex
+	roots    map[Commit]Tree
+	listings map[Tree]Listing
+	size     int
 }
 
 func (c *objectCache) root(commit Commit) Tree {
@@ -20,10 +20,10 @@ func (c *objectCache) root(commit Commit) Tree {
 	return c.roots[commit]
 }
 
-func (c *objectCache) tree(tree Tree) map[string]Entry {
+func (c *objectCache) listing(tree Tree) Listing {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.entries[tree]
+	return c.listings[tree]
 }
 
 // keep calls add with room made for size more entries.
@@ -31,7 +31,7 @@ func (c *objectCache) keep(size int, add func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.size += size; c.size > cacheLimit || c.roots == nil {
-		c.roots, c.entries, c.size = map[Commit]Tree{}, map[Tree]map[string]Entry{}, size
+		c.roots, c.listings, c.size = map[Commit]Tree{}, map[Tree]Listing{}, size
 	}
 	if size <= cacheLimit {
 		add()

@@ -1,10 +1,8 @@
 package git
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/hex"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -28,59 +26,56 @@ type grafter struct {
 
 // graft rewrites the folder at prefix, in which all the deltas lie. Below the top, a folder that is left empty is "".
 func (g grafter) graft(tree Tree, prefix string, deltas []Delta) (Tree, error) {
-	before, err := g.repo.Entries(tree)
+	before, err := g.repo.List(tree)
 	if err != nil {
 		return "", err
 	}
-	after := map[string]Entry{}
-	maps.Copy(after, before)
+	changed := map[string]Entry{}
 	for len(deltas) > 0 {
 		name, _, inFolder := strings.Cut(deltas[0].Path[len(prefix):], "/")
-		entry, n := deltas[0].New, 1
+		now, known := changed[name]
+		if !known {
+			now = before.Get(name)
+		}
+		next, n := deltas[0].New, 1
 		if inFolder {
 			below := prefix + name + "/"
 			for n < len(deltas) && strings.HasPrefix(deltas[n].Path, below) {
 				n++
 			}
-			folder, err := g.graft(after[name].Tree(), below, deltas[:n])
+			folder, err := g.graft(now.Tree(), below, deltas[:n])
 			if err != nil {
 				return "", err
 			}
-			entry = Entry{Folder, Blob(folder)}
+			next = Entry{Folder, Blob(folder)}
 		}
 		// Removing a file spares a folder of that name, and the reverse.
-		if entry.ID != "" {
-			after[name] = entry
-		} else if inFolder == (after[name].Mode == Folder) {
-			delete(after, name)
+		if next.ID != "" || inFolder == (now.Mode == Folder) {
+			changed[name] = next
 		}
 		deltas = deltas[n:]
 	}
-	switch {
-	case maps.Equal(before, after):
+	switch after := before.with(changed); {
+	case slices.Equal(before, after):
 		return tree, nil
 	case len(after) == 0 && prefix != "":
 		return "", nil
+	default:
+		return Tree(g.objects.write("tree", after.encode())), nil
 	}
-	return Tree(g.objects.write("tree", encodeTree(after))), nil
 }
 
-// encodeTree orders the entries as git does, which is as if each folder's name ended in a slash.
-func encodeTree(entries map[string]Entry) []byte {
-	keys := make([]string, 0, len(entries))
+// with returns a copy that has these entries by name, or lacks those that have no id.
+func (l Listing) with(entries map[string]Entry) Listing {
+	result := slices.DeleteFunc(slices.Clone(l), func(i item) bool {
+		_, replaced := entries[i.name]
+		return replaced
+	})
 	for name, entry := range entries {
-		if entry.Mode == Folder {
-			name += "/"
+		if id, _ := hex.DecodeString(string(entry.ID)); len(id) > 0 { // every id is from git
+			result = append(result, item{name, string(id), entry.Mode})
 		}
-		keys = append(keys, name)
 	}
-	slices.Sort(keys)
-	var data bytes.Buffer
-	for _, key := range keys {
-		name := strings.TrimSuffix(key, "/")
-		id, _ := hex.DecodeString(string(entries[name].ID)) // every id is from git
-		data.WriteString(string(entries[name].Mode) + " " + name + "\x00")
-		data.Write(id)
-	}
-	return data.Bytes()
+	slices.SortFunc(result, inGitsOrder)
+	return result
 }

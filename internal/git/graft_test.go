@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -52,6 +53,11 @@ func TestAmendAgreesWithGit(t *testing.T) {
 				bed.Git("r", "fsck", "--strict", "--no-dangling", string(tree))
 				if want := Tree(bed.Git("r", "write-tree")); tree != want {
 					t.Fatalf("round %d, from %s:\n%s", round, before, bed.Git("r", "diff-tree", "-r", "-t", string(want), string(tree)))
+				}
+				deltas, err := repo.Diff(before, tree)
+				want, _ := repo.Git().List("diff-tree", "-r", "-z", "--name-only", string(before), string(tree))
+				if got := Paths(deltas); err != nil || !slices.Equal(got, want) {
+					t.Fatalf("round %d: changed %q (%v), want %q", round, got, err, want)
 				}
 			}
 		})

@@ -1,11 +1,7 @@
 package git
 
 import (
-	"bytes"
-	"encoding/hex"
-	"fmt"
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -28,58 +24,6 @@ type Entry struct {
 // IsFile reports whether the entry is a regular file.
 func (e Entry) IsFile() bool { return strings.HasPrefix(string(e.Mode), "100") }
 
-// Delta is a path that differs between two trees. It is never a folder.
-type Delta struct {
-	Path     string
-	Old, New Entry
-}
-
-// Status is the letter that git shows for the change.
-func (d Delta) Status() string {
-	switch {
-	case d.Old.Mode == "":
-		return "A"
-	case d.New.Mode == "":
-		return "D"
-	case d.Old.Mode[:2] != d.New.Mode[:2]:
-		return "T"
-	}
-	return "M"
-}
-
-func byPath(a, b Delta) int { return strings.Compare(a.Path, b.Path) }
-
-// Paths lists the paths of deltas.
-func Paths(deltas []Delta) []string {
-	paths := make([]string, len(deltas))
-	for i, d := range deltas {
-		paths[i] = d.Path
-	}
-	return paths
-}
-
-// Entries returns one level of a tree by name, for reading only. The empty Tree has none.
-func (r *Repo) Entries(tree Tree) (map[string]Entry, error) {
-	if entries := r.cache.tree(tree); tree == "" || entries != nil {
-		return entries, nil
-	}
-	data, err := r.object(string(tree))
-	entries := map[string]Entry{}
-	for width := len(tree) / 2; err == nil && len(data) > 0; {
-		head, rest, _ := bytes.Cut(data, []byte{0})
-		mode, name, _ := strings.Cut(string(head), " ")
-		if len(rest) < width {
-			return nil, fmt.Errorf("tree %s is damaged", tree)
-		}
-		entries[name] = Entry{Mode(strings.TrimPrefix(mode, "0")), Blob(hex.EncodeToString(rest[:width]))}
-		data = rest[width:]
-	}
-	if err == nil {
-		r.cache.keep(len(entries)+1, func() { r.cache.entries[tree] = entries })
-	}
-	return entries, err
-}
-
 // Lookup returns the entry at a slash path, or the zero Entry. The paths "" and "." are the tree itself.
 func (r *Repo) Lookup(tree Tree, path string) (Entry, error) {
 	entry := Entry{Folder, Blob(tree)}
@@ -87,22 +31,22 @@ func (r *Repo) Lookup(tree Tree, path string) (Entry, error) {
 		if name == "" || name == "." {
 			continue
 		}
-		entries, err := r.Entries(entry.Tree())
+		listing, err := r.List(entry.Tree())
 		if err != nil {
 			return Entry{}, err
 		}
-		entry = entries[name]
+		entry = listing.Get(name)
 	}
 	return entry, nil
 }
 
-// Folder is Entries for the folder at a slash path. One that the tree lacks has none.
-func (r *Repo) Folder(tree Tree, path string) (map[string]Entry, error) {
+// Folder is List for the folder at a slash path. One that the tree lacks has none.
+func (r *Repo) Folder(tree Tree, path string) (Listing, error) {
 	folder, err := r.Lookup(tree, path)
 	if err != nil {
 		return nil, err
 	}
-	return r.Entries(folder.Tree())
+	return r.List(folder.Tree())
 }
 
 // Tree returns the entry's tree, or the empty Tree if it is not a folder.
@@ -111,68 +55,6 @@ func (e Entry) Tree() Tree {
 		return ""
 	}
 	return Tree(e.ID)
-}
-
-func (e Entry) leaf() Entry {
-	if e.Mode == Folder {
-		return Entry{}
-	}
-	return e
-}
-
-// Diff lists what differs between two trees, without rename detection. It reads only the folders that differ.
-func (r *Repo) Diff(from, to Tree) ([]Delta, error) { return r.diff(nil, "", from, to) }
-
-// Changes is Diff for commits.
-func (r *Repo) Changes(from, to Commit) ([]Delta, error) {
-	if from == to {
-		return nil, nil
-	}
-	a, err := r.TreeOf(from)
-	if err != nil {
-		return nil, err
-	}
-	b, err := r.TreeOf(to)
-	if err != nil {
-		return nil, err
-	}
-	return r.Diff(a, b)
-}
-
-func (r *Repo) diff(deltas []Delta, prefix string, from, to Tree) ([]Delta, error) {
-	if from == to {
-		return deltas, nil
-	}
-	before, err := r.Entries(from)
-	if err != nil {
-		return nil, err
-	}
-	after, err := r.Entries(to)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for name, entry := range before {
-		if after[name] != entry {
-			names = append(names, name)
-		}
-	}
-	for name := range after {
-		if before[name].Mode == "" {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	for _, name := range names {
-		a, b := before[name], after[name]
-		if a.leaf() != b.leaf() {
-			deltas = append(deltas, Delta{prefix + name, a.leaf(), b.leaf()})
-		}
-		if deltas, err = r.diff(deltas, prefix+name+"/", a.Tree(), b.Tree()); err != nil {
-			return nil, err
-		}
-	}
-	return deltas, nil
 }
 
 // IndexInfo is the record that puts the entry at path with `update-index --index-info`, or removes the path if the
@@ -186,33 +68,41 @@ func (e Entry) IndexInfo(path string, sample Blob) string {
 
 // Glob lists the files of a tree that match the patterns. A part of a pattern that is also a name means only that.
 func (r *Repo) Glob(tree Tree, patterns ...string) ([]string, error) {
-	entries, err := r.Entries(tree)
+	listing, err := r.List(tree)
 	if err != nil {
 		return nil, err
 	}
 	var found []string
 	for _, pattern := range patterns {
 		first, rest, deeper := strings.Cut(pattern, "/")
-		matches := entries
-		if entry, named := entries[first]; named {
-			matches = map[string]Entry{first: entry}
-		}
-		for name, entry := range matches {
-			if matched, _ := path.Match(first, name); !matched && name != first {
+		for _, name := range listing.match(first) {
+			entry := listing.Get(name)
+			if !deeper {
+				if entry.IsFile() {
+					found = append(found, name)
+				}
 				continue
 			}
-			if deeper {
-				below, err := r.Glob(entry.Tree(), rest)
-				if err != nil {
-					return nil, err
-				}
-				for _, file := range below {
-					found = append(found, name+"/"+file)
-				}
-			} else if entry.IsFile() {
-				found = append(found, name)
+			below, err := r.Glob(entry.Tree(), rest)
+			if err != nil {
+				return nil, err
+			}
+			for _, file := range below {
+				found = append(found, name+"/"+file)
 			}
 		}
 	}
 	return found, nil
+}
+
+func (l Listing) match(pattern string) (names []string) {
+	if l.Get(pattern).Mode != "" {
+		return []string{pattern}
+	}
+	for name := range l.Names {
+		if matched, _ := path.Match(pattern, name); matched {
+			names = append(names, name)
+		}
+	}
+	return names
 }

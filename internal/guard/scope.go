@@ -35,12 +35,12 @@ func (r Rules) scope(base git.Tree) (scope, error) {
 		for _, usual := range []string{"docs", "src", "tests", "tools", "scripts", "packages"} {
 			s.folders[prefix+usual] = true
 		}
-		entries, err := r.Git.Folder(base, prefix)
+		listing, err := r.Git.Folder(base, prefix)
 		if err != nil {
 			return s, err
 		}
 		// A tracked file may become a folder of the same name.
-		for name := range entries {
+		for name := range listing.Names {
 			s.folders[prefix+name] = true
 		}
 	}

@@ -141,6 +141,7 @@ func (a *attempt) request(logName string) agent.Request {
 
 // diffForAgent writes the change so far to a file. It is called between launches, when the worktrees are at rest.
 func (a *attempt) diffForAgent() (string, error) {
+	defer a.touch()
 	if _, err := a.gitState(); err != nil {
 		return "", err
 	}
@@ -172,7 +173,6 @@ func (a *attempt) report(ctx context.Context) error {
 	}
 	request := a.request(fmt.Sprintf("reporter-%d.log", len(a.run.Turns)))
 	request.Changes, request.Verdicts, request.Work = a.run.Changes, a.run.Verdicts, a.run.Work()
-	a.touch()
 	report := a.team.Report(ctx, request)
 	if report != nil && ctx.Err() == nil {
 		a.budget.spend(report.Usage)

@@ -185,8 +185,7 @@ func (l *lane) rescue(commit git.Commit, what string) error {
 
 // rescueStrays saves the worktree's content unless it is the lane's change, or what the runner itself put there.
 func (l *lane) rescueStrays() error {
-	// Landing takes a moment. Looking again would only move the instant after which an edit comes too late.
-	tree, err := l.read(workspace.CaptureOptions{Recent: time.Second})
+	tree, err := l.read(workspace.CaptureOptions{Recent: true})
 	if err != nil {
 		return err
 	}

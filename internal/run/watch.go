@@ -26,7 +26,9 @@ func (a *attempt) holdOnGitState() error {
 	return holdFor(violations)
 }
 
+// beginWatch is called before an agent is let into the worktrees.
 func (a *attempt) beginWatch() error {
+	a.touch()
 	return a.each(func(l *lane) error { return l.watch.Begin(l.worktree.Checkout()) })
 }
 

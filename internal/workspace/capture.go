@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"dojo/internal/git"
 	"dojo/internal/inventory"
@@ -27,8 +26,8 @@ type CaptureOptions struct {
 	Scratch string
 	// Forced includes ignored files that were added to git's index on purpose.
 	Forced bool
-	// Recent is how long the last look at the files still counts, unless Touch has been called since.
-	Recent time.Duration
+	// Recent lets a look at the files from a moment ago count, unless Touch has been called since.
+	Recent bool
 }
 
 type capture struct {
@@ -43,16 +42,18 @@ func (w *Worktree) Capture(options CaptureOptions) (Content, error) {
 	if w.distrustIfStale(); w.files == nil {
 		return w.captureUnknown(options)
 	}
-	if time.Since(w.seen) < options.Recent && (w.last != nil || w.pristine) {
+	if options.Recent && w.justSeen() && (w.last != nil || w.pristine) {
 		w.last = cmp.Or(w.last, &capture{Content: Content{Tree: w.state.Tree}})
 		return w.last.Content, nil
 	}
 	diff, err := w.compare(w.isDependencies)
 	if err != nil {
+		w.last = nil
 		return Content{}, err
 	}
 	forced := options.Forced && !w.indexIsOurs()
 	if w.last == nil || forced || !diff.Same(w.last.diff) {
+		w.last = nil
 		c := &capture{Content: Content{Tree: w.state.Tree}, diff: diff}
 		if !diff.Empty() || forced {
 			if err := w.captureChanges(c, options, forced); err != nil {

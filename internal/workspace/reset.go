@@ -34,7 +34,11 @@ func (w *Worktree) Reset(tree git.Tree) error {
 	}
 	var diff inventory.Difference
 	var err error
-	if !w.pristine {
+	switch {
+	case w.pristine:
+	case w.last != nil && w.justSeen() && w.state.Setup[0] == "": // a capture passes over the dependencies
+		diff = w.last.diff
+	default:
 		diff, err = w.compare(nil)
 	}
 	if err == nil {
@@ -43,6 +47,10 @@ func (w *Worktree) Reset(tree git.Tree) error {
 	w.pristine = err == nil
 	return err
 }
+
+// justSeen reports whether every file was looked at a moment ago, and nobody has been let in since. Looking again would
+// only move the instant after which a stray edit comes too late.
+func (w *Worktree) justSeen() bool { return time.Since(w.seen) < time.Second }
 
 // compare is Compare, also where someone has made a folder unreadable.
 func (w *Worktree) compare(skip func(inventory.File) bool) (inventory.Difference, error) {
