@@ -1,9 +1,11 @@
 package git
 
 import (
+	"bufio"
 	"cmp"
 	_ "embed"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,18 +26,21 @@ var ErrIndexLocked = errors.New("index.lock is held by another git process")
 const indexPatience = time.Second
 
 // Advance gives the branch's checkouts the new commit's files and keeps everything else in them as it is. It comes
-// before Commit: the other way round, a crash would leave a checkout that looks like a revert.
+// before Commit: the other way round, a crash would leave a checkout that looks like a revert. Their indexes stay
+// locked until the transaction ends, so that no commit of the user's can take the files along.
 func (t *Transaction) Advance() error {
 	m := t.claim.Move
 	if m == nil {
 		return nil
 	}
-	step := t.repo.advance
-	if m.Staged {
-		step = t.repo.stage
-	}
 	for _, holder := range m.Holders {
-		if err := t.claim.withIndex(holder, step); err != nil {
+		var err error
+		if m.Staged {
+			err = t.claim.withIndex(holder, t.repo.stage)
+		} else if err = t.claim.lockIndex(holder); err == nil {
+			err = t.repo.advance(holder, t.claim)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -52,9 +57,17 @@ func (r *Repo) Follow(holder Checkout, u Update) error {
 	return errors.Join(err, c.close(true))
 }
 
-// withIndex holds a checkout's index.lock around work. After a power cut, a lock that git took could not be told from
-// a user's, so this one is a second name of the claim's file. Making that takes one step, and no room on the disk.
+// withIndex holds a checkout's index.lock around work.
 func (c *claim) withIndex(holder Checkout, work func(Checkout, *claim) error) error {
+	if err := c.lockIndex(holder); err != nil {
+		return err
+	}
+	return errors.Join(work(holder, c), c.releaseIndex(holder))
+}
+
+// lockIndex takes a checkout's index.lock. After a power cut, a lock that git took could not be told from a user's, so
+// this one is a second name of the claim's file. Making that takes one step, and no room on the disk.
+func (c *claim) lockIndex(holder Checkout) error {
 	for deadline := time.Now().Add(indexPatience); !c.isAt(holder.IndexLock()); {
 		switch err := os.Link(c.path, holder.IndexLock()); {
 		case err == nil:
@@ -66,7 +79,16 @@ func (c *claim) withIndex(holder Checkout, work func(Checkout, *claim) error) er
 			time.Sleep(10 * time.Millisecond)
 		}
 	}
-	return errors.Join(work(holder, c), c.releaseIndex(holder))
+	return nil
+}
+
+func (c *claim) releaseIndexes() (err error) {
+	if c.Move != nil {
+		for _, holder := range c.Move.Holders {
+			err = errors.Join(err, c.releaseIndex(holder))
+		}
+	}
+	return err
 }
 
 func (c *claim) releaseIndex(holder Checkout) error {
@@ -125,8 +147,16 @@ func (r *Repo) advance(holder Checkout, c *claim) error {
 	}
 	before := stamps(holder, deltas)
 	cmd, stderr := r.At(holder.Root).Index(c.scratch(holder)).process(nil)
-	cmd.Argv = append([]string{"sh", "-c", advanceScript, "sh", holder.IndexFile(), string(u.Old), string(u.New)}, cmd.Argv...)
-	exit, err := proc.Finish(cmd)
+	cmd.Argv = append([]string{"sh", "-c", advanceScript, "sh", c.path, holder.IndexFile(), string(u.Old), string(u.New)}, cmd.Argv...)
+	script, err := proc.Open(cmd)
+	if err != nil {
+		return fmt.Errorf("git read-tree: %w", err)
+	}
+	if status, _ := bufio.NewReader(script.Out).ReadString('\n'); status == "0\n" {
+		c.keepers = append(c.keepers, script)
+		return nil
+	}
+	exit, err := script.Close()
 	if err = outcome("read-tree", exit, err, stderr); err != nil && earlier == untouched && slices.Equal(before, stamps(holder, deltas)) {
 		// git has refused, so a file that looks cut short is one that the user is just saving.
 		return errors.Join(err, c.note(untouched))

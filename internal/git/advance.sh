@@ -1,12 +1,15 @@
-# Brings a checkout from one commit to another. usage: <index> <old> <new> git [options]
+# Brings a checkout from one commit to another, prints git's status, and waits for the end of its input.
+# usage: <claim> <index> <old> <new> git [options]
 # GIT_INDEX_FILE is a second name of the index, and index.lock one of the claim.
 #
 # It is a script so that the lock is also released if only dojo is killed.
-index=$1 old=$2 new=$3
-shift 3
+claim=$1 index=$2 old=$3 new=$4
+shift 4
 advance() { "$@" read-tree --no-recurse-submodules --index-output="$index" -m -u "$old" "$new"; }
-advance "$@" 2>/dev/null || { "$@" update-index -q --refresh >/dev/null; advance "$@"; }
+{ advance "$@" 2>/dev/null || { "$@" update-index -q --refresh; advance "$@"; }; } </dev/null >/dev/null
 status=$?
-[ $status != 0 ] || printf '\n{"files":"written"}' >>"$index.lock"
-rm -f "$GIT_INDEX_FILE" "$index.lock"
+[ $status != 0 ] || printf '\n{"files":"written"}' >>"$claim"
+trap '' PIPE
+echo $status 2>/dev/null && read -r _
+[ ! "$index.lock" -ef "$claim" ] || rm -f "$GIT_INDEX_FILE" "$index.lock"
 exit $status

@@ -32,6 +32,8 @@ type claim struct {
 
 	path string
 	file *os.File
+	// keepers are the scripts that would release the checkouts' index locks, should dojo die.
+	keepers []*proc.Pipe
 	// private is a claim on refs that only dojo uses. It need not outlast a power cut, since their names are proof.
 	private bool
 }
@@ -121,7 +123,10 @@ func (c *claim) read() error {
 
 // close gives the claim up. One that is not settled stays for Recover.
 func (c *claim) close(settled bool) (err error) {
-	if settled {
+	for _, keeper := range c.keepers {
+		_, _ = keeper.Close() // it has said how its work went
+	}
+	if c.keepers = nil; settled {
 		err = removeIfThere(c.path)
 	}
 	// A child that is just starting has a copy of the descriptor, so closing it would not be enough.

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,16 +16,9 @@ import (
 
 // putBack undoes an Advance whose ref never moved. The user may have worked in the checkout since, so it touches only
 // the files and index entries that still are what Advance made them.
-func (r *Repo) putBack(c *claim) error {
-	if c.Move == nil {
-		return nil
-	}
-	for _, holder := range c.Move.Holders {
-		if err := c.releaseIndex(holder); err != nil {
-			return err
-		}
-	}
-	if c.Files == untouched {
+func (r *Repo) putBack(c *claim) (err error) {
+	defer func() { err = errors.Join(err, c.releaseIndexes()) }()
+	if c.Move == nil || c.Files == untouched {
 		return nil
 	}
 	u := c.Move.Update
@@ -57,7 +51,7 @@ func (r *Repo) putBackIn(holder Checkout, c *claim) error {
 		return err
 	}
 	// This attempt too may stop between removing a file and writing it.
-	if err := c.note(torn); err != nil {
+	if err := cmp.Or(c.note(torn), c.clearScratch(holder)); err != nil {
 		return err
 	}
 	if err := r.restoreFiles(holder, scratch, deltas, wasTorn); err != nil {

@@ -160,7 +160,8 @@ func (t *Transaction) Commit() error {
 	}
 	_, _ = t.pipe.Close() // git has confirmed the commit, so nothing that it does now can undo it
 	t.pipe = nil
-	return t.claim.close(true)
+	locked := t.claim.releaseIndexes()
+	return errors.Join(locked, t.claim.close(locked == nil))
 }
 
 // Abort releases the locks and puts back any checkout that Advance changed. It does nothing after Commit.

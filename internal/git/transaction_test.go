@@ -3,6 +3,7 @@ package git
 import (
 	"errors"
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -80,4 +81,28 @@ func TestTheLocksOfAKilledGitAreRemovedAtOnce(t *testing.T) {
 		t.Fatal("the move was prepared")
 	}
 	f.wantStatus()
+}
+
+func TestNoCommitCanBeginWhileTheCheckoutIsAhead(t *testing.T) {
+	f := newFixture(t)
+	// git runs this hook as soon as it has released the ref.
+	f.Write("r/.git/hooks/reference-transaction", "#!/bin/sh\n[ $1 != aborted ] || git commit -qm Mine 2>../refusal\n")
+	f.ok(os.Chmod(f.Path("r/.git/hooks/reference-transaction"), 0o755))
+	transaction := f.prepare()
+	f.ok(transaction.Advance())
+	f.ok(transaction.Abort())
+	if got := f.Read("refusal"); f.commit("main") != f.update.Old || !strings.Contains(got, "index.lock") {
+		t.Errorf("the commit ended with %q", got)
+	}
+	f.wantStatus()
+}
+
+func TestADojoThatIsKilledAloneLeavesNoIndexLock(t *testing.T) {
+	f := newFixture(t)
+	transaction := f.prepare()
+	f.ok(transaction.Advance())
+	f.die(transaction)
+	if f.Exists("r/.git/index.lock") {
+		t.Error("the index is still locked")
+	}
 }
