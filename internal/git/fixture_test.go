@@ -65,6 +65,20 @@ func (f *fixture) prepare() *Transaction {
 	return transaction
 }
 
+// advance returns a transaction whose checkout is ahead of its branch.
+func (f *fixture) advance() *Transaction {
+	f.t.Helper()
+	transaction := f.prepare()
+	f.ok(transaction.Advance())
+	return transaction
+}
+
+func (f *fixture) referenceHook(script string) {
+	const hook = "r/.git/hooks/reference-transaction"
+	f.Write(hook, "#!/bin/sh\n"+script+"\n")
+	f.ok(os.Chmod(f.Path(hook), 0o755))
+}
+
 // die leaves a transaction as a dojo does that is killed alone.
 func (f *fixture) die(transaction *Transaction) {
 	_, _ = transaction.pipe.Close()

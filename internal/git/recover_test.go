@@ -9,8 +9,7 @@ import (
 
 func TestRecoveryLeavesALiveTransactionAlone(t *testing.T) {
 	f := newFixture(t)
-	transaction := f.prepare()
-	f.ok(transaction.Advance())
+	transaction := f.advance()
 	if f.repo.NeedsRecovery() {
 		t.Error("a live claim was taken for dead")
 	}
@@ -21,9 +20,7 @@ func TestRecoveryLeavesALiveTransactionAlone(t *testing.T) {
 
 func TestLookingAtADeadClaimDoesNotHideIt(t *testing.T) {
 	f := newFixture(t)
-	transaction := f.prepare()
-	f.ok(transaction.Advance())
-	f.die(transaction)
+	f.die(f.advance())
 	looking := f.repo.deadClaims()
 	f.recover()
 	f.ok(looking[0].close(false))
@@ -45,9 +42,7 @@ func TestRecoveryKeepsWhatTheUserDidSince(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
-			transaction := f.prepare()
-			f.ok(transaction.Advance())
-			f.die(transaction)
+			f.die(f.advance())
 			f.Shell("cd r; " + c.script)
 			f.recover()
 			f.wantStatus(c.want...)

@@ -10,9 +10,7 @@ import (
 func TestAMoveKeepsTheUsersWork(t *testing.T) {
 	f := newFixture(t)
 	f.Shell(`cd r; put src/main.txt staged; git add src; put src/util.txt modified; put new/untracked x; touch -t 200001010000 edited`)
-	transaction := f.prepare()
-	f.ok(transaction.Advance())
-	f.ok(transaction.Commit())
+	f.ok(f.advance().Commit())
 	if f.commit("main") != f.update.New {
 		t.Error("main did not move")
 	}
@@ -22,9 +20,7 @@ func TestAMoveKeepsTheUsersWork(t *testing.T) {
 func TestAbortPutsTheCheckoutBack(t *testing.T) {
 	f := newFixture(t)
 	f.Shell(`cd r; put src/main.txt staged; git add src`)
-	transaction := f.prepare()
-	f.ok(transaction.Advance())
-	f.ok(transaction.Abort())
+	f.ok(f.advance().Abort())
 	f.wantStatus("M  src/main.txt")
 	if f.Exists("r/new") {
 		t.Error("the new folder is still there")
@@ -65,18 +61,14 @@ func TestAnotherProcessesIndexLockStays(t *testing.T) {
 
 func TestAMoveCountsIfGitDiesJustAfterIt(t *testing.T) {
 	f := newFixture(t)
-	f.Write("r/.git/hooks/reference-transaction", "#!/bin/sh\n[ $1 != committed ] || kill -9 $PPID\n")
-	f.ok(os.Chmod(f.Path("r/.git/hooks/reference-transaction"), 0o755))
-	transaction := f.prepare()
-	f.ok(transaction.Advance())
-	f.ok(transaction.Commit())
+	f.referenceHook("[ $1 != committed ] || kill -9 $PPID")
+	f.ok(f.advance().Commit())
 	f.wantStatus()
 }
 
 func TestTheLocksOfAKilledGitAreRemovedAtOnce(t *testing.T) {
 	f := newFixture(t)
-	f.Write("r/.git/hooks/reference-transaction", "#!/bin/sh\nkill -9 $PPID\n")
-	f.ok(os.Chmod(f.Path("r/.git/hooks/reference-transaction"), 0o755))
+	f.referenceHook("kill -9 $PPID")
 	if _, err := f.repo.PrepareMove("test", f.update, []Checkout{f.repo.Own()}, false); err == nil {
 		t.Fatal("the move was prepared")
 	}
@@ -86,11 +78,8 @@ func TestTheLocksOfAKilledGitAreRemovedAtOnce(t *testing.T) {
 func TestNoCommitCanBeginWhileTheCheckoutIsAhead(t *testing.T) {
 	f := newFixture(t)
 	// git runs this hook as soon as it has released the ref.
-	f.Write("r/.git/hooks/reference-transaction", "#!/bin/sh\n[ $1 != aborted ] || git commit -qm Mine 2>../refusal\n")
-	f.ok(os.Chmod(f.Path("r/.git/hooks/reference-transaction"), 0o755))
-	transaction := f.prepare()
-	f.ok(transaction.Advance())
-	f.ok(transaction.Abort())
+	f.referenceHook("[ $1 != aborted ] || git commit -qm Mine 2>../refusal")
+	f.ok(f.advance().Abort())
 	if got := f.Read("refusal"); f.commit("main") != f.update.Old || !strings.Contains(got, "index.lock") {
 		t.Errorf("the commit ended with %q", got)
 	}
@@ -99,9 +88,7 @@ func TestNoCommitCanBeginWhileTheCheckoutIsAhead(t *testing.T) {
 
 func TestADojoThatIsKilledAloneLeavesNoIndexLock(t *testing.T) {
 	f := newFixture(t)
-	transaction := f.prepare()
-	f.ok(transaction.Advance())
-	f.die(transaction)
+	f.die(f.advance())
 	if f.Exists("r/.git/index.lock") {
 		t.Error("the index is still locked")
 	}
