@@ -104,8 +104,11 @@ func (c *claim) scratch(holder Checkout) string {
 	return filepath.Join(holder.GitDir, "dojo-index-"+filepath.Base(c.path))
 }
 
-func (c *claim) clearScratch(holder Checkout) error {
-	return errors.Join(removeIfThere(c.scratch(holder)), removeIfThere(c.scratch(holder)+".lock"))
+func (c *claim) clearScratch(holder Checkout) error { return clearIndex(c.scratch(holder)) }
+
+// clearIndex removes a scratch index, and the lock that a killed git may have left on it.
+func clearIndex(path string) error {
+	return errors.Join(removeIfThere(path), removeIfThere(path+".lock"))
 }
 
 // borrowIndex makes scratch a second name of the index, which git replaces and never writes into.

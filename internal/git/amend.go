@@ -25,7 +25,7 @@ func (r *Repo) Amend(git Command, index string, tree Tree, paths []string) (Tree
 	}
 	// Line ends and modes can depend on a file's old entry, and attributes count even where they are not checked out.
 	known, err := r.leaves(tree, append(attributesFor(paths), paths...))
-	if err = cmp.Or(err, removeIfThere(index), removeIfThere(index+".lock")); err != nil {
+	if err = cmp.Or(err, clearIndex(index)); err != nil {
 		return "", err
 	}
 	defer os.Remove(index)

@@ -1,9 +1,7 @@
 package git
 
 import (
-	"bufio"
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,11 +39,11 @@ func (r *Repo) SetRefs(in Checkout, reason string, updates ...Update) error {
 	if t.pipe == nil {
 		cmd, stderr := updateRef(r.Git().With("core.logAllRefUpdates=false"), "dojo")
 		cmd.Mark = proc.NewMark()
-		pipe, err := proc.Open(cmd)
+		begun, err := r.begin(cmd, stderr, r.newClaim(nil, nil))
 		if err != nil {
-			return fmt.Errorf("git update-ref: %w", err)
+			return err
 		}
-		*t = Transaction{repo: r, claim: r.newClaim(nil, nil), pipe: pipe, out: bufio.NewReader(pipe.Out), stderr: stderr}
+		*t = *begun
 		t.claim.Mark = cmd.Mark
 	}
 	t.claim.Locks, t.claim.private = r.locksFor(r.Own(), updates), true

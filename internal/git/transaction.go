@@ -75,12 +75,20 @@ func updateRef(git Command, reason string) (proc.Cmd, *proc.Tail) {
 		process([]string{"update-ref", "-m", reason, "--stdin"})
 }
 
-func (r *Repo) prepare(cmd proc.Cmd, stderr *proc.Tail, c *claim, updates []Update) (*Transaction, error) {
+// begin starts the process that updateRef describes.
+func (r *Repo) begin(cmd proc.Cmd, stderr *proc.Tail, c *claim) (*Transaction, error) {
 	pipe, err := proc.Open(cmd)
 	if err != nil {
 		return nil, fmt.Errorf("git update-ref: %w", err)
 	}
-	t := &Transaction{repo: r, claim: c, pipe: pipe, out: bufio.NewReader(pipe.Out), stderr: stderr}
+	return &Transaction{repo: r, claim: c, pipe: pipe, out: bufio.NewReader(pipe.Out), stderr: stderr}, nil
+}
+
+func (r *Repo) prepare(cmd proc.Cmd, stderr *proc.Tail, c *claim, updates []Update) (*Transaction, error) {
+	t, err := r.begin(cmd, stderr, c)
+	if err != nil {
+		return nil, err
+	}
 	if err := t.lock(updates); err != nil {
 		return nil, err
 	}

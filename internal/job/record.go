@@ -155,9 +155,16 @@ func status(t task.Task, o task.Outcome) string {
 func (r record) update(t task.Task, next attempt, plan string) {
 	run := t.Job
 	first := map[string]json.RawMessage{
-		"version": textfile.CompactJSON(1), "run_id": textfile.CompactJSON(t.ID), "job_id": textfile.CompactJSON(run.JobID), "idempotency_key": textfile.CompactJSON(run.Key),
-		"project_id": textfile.CompactJSON(t.Project), "trigger": textfile.CompactJSON(run.Trigger), "scheduled_at": textfile.CompactJSON(run.ScheduledAt),
-		"created_at": textfile.CompactJSON(next.StartedAt), "plan_ref": textfile.CompactJSON(plan), "result_ref": textfile.CompactJSON(next.Result),
+		"version":         textfile.CompactJSON(1),
+		"run_id":          textfile.CompactJSON(t.ID),
+		"job_id":          textfile.CompactJSON(run.JobID),
+		"idempotency_key": textfile.CompactJSON(run.Key),
+		"project_id":      textfile.CompactJSON(t.Project),
+		"trigger":         textfile.CompactJSON(run.Trigger),
+		"scheduled_at":    textfile.CompactJSON(run.ScheduledAt),
+		"created_at":      textfile.CompactJSON(next.StartedAt),
+		"plan_ref":        textfile.CompactJSON(plan),
+		"result_ref":      textfile.CompactJSON(next.Result),
 	}
 	for key, value := range first {
 		if r.fields[key] == nil {
@@ -165,8 +172,12 @@ func (r record) update(t task.Task, next attempt, plan string) {
 		}
 	}
 	maps.Copy(r.fields, map[string]json.RawMessage{
-		"updated_at": textfile.CompactJSON(next.CompletedAt), "state": textfile.CompactJSON(next.Status), "inputs": textfile.CompactJSON(run.Inputs),
-		"task": run.Definition, "checkpoint_before": textfile.CompactJSON(run.Before), "attempts": textfile.CompactJSON(append(r.Attempts, textfile.CompactJSON(next))),
+		"updated_at":        textfile.CompactJSON(next.CompletedAt),
+		"state":             textfile.CompactJSON(next.Status),
+		"inputs":            textfile.CompactJSON(run.Inputs),
+		"task":              run.Definition,
+		"checkpoint_before": textfile.CompactJSON(run.Before),
+		"attempts":          textfile.CompactJSON(append(r.Attempts, textfile.CompactJSON(next))),
 	})
 	if plan != "" && next.Result != "" {
 		r.fields["plan_ref"], r.fields["result_ref"] = textfile.CompactJSON(plan), textfile.CompactJSON(next.Result)

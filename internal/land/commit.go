@@ -61,8 +61,11 @@ func Commit(moves []Move, reason string, landed func(Move) error) (err error) {
 	}
 	// Updating the checkouts can take a while, and one that has switched to its branch meanwhile has the old files.
 	err = parallel.Each(moves, func(i int, m Move) error {
+		if m.Old == m.New {
+			return nil
+		}
 		now, err := m.Git.Holders(m.Branch)
-		if err == nil && m.Old != m.New && !slices.Equal(now, holders[i]) {
+		if err == nil && !slices.Equal(now, holders[i]) {
 			return ErrMoved
 		}
 		return err

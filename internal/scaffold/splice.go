@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"strings"
 
-	"dojo/internal/textfile"
-
 	"go.yaml.in/yaml/v3"
+
+	"dojo/internal/textfile"
 )
 
 // splicer collects insertions into a file's text, each written in the style of the place where it goes.

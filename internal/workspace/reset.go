@@ -36,7 +36,7 @@ func (w *Worktree) Reset(tree git.Tree) error {
 	var err error
 	switch {
 	case w.pristine:
-	case w.last != nil && w.justSeen() && w.state.Setup[0] == "": // a capture passes over the dependencies
+	case w.last != nil && w.justSeen() && !w.hasDependencies(): // a capture passes over them
 		diff = w.last.diff
 	default:
 		diff, err = w.compare(nil)

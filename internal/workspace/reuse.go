@@ -37,6 +37,9 @@ func (w *Worktree) keeps(name string) bool {
 		})
 }
 
+// hasDependencies reports whether the kept installs, which are setup's first group, have run here.
+func (w *Worktree) hasDependencies() bool { return w.state.Setup[0] != "" }
+
 // isDependencies reports a folder of dependencies that setup made. Nothing in it is ever part of a change.
 func (w *Worktree) isDependencies(f inventory.File) bool { return f.Tag == kept && w.keeps(f.Path) }
 
